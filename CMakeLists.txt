@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(rocelab VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ROCELAB_WERROR "Treat warnings as errors" OFF)
+option(ROCELAB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# Fused multiply-adds would round differently from one processor to the next.
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off
+                    $<$<BOOL:${ROCELAB_WERROR}>:-Werror>)
+if(ROCELAB_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+include(cmake/Embed.cmake)
+add_subdirectory(src)
+
+# Not part of the default build: `./dev test` and `./dev bench` ask for them.
+enable_testing()
+add_subdirectory(tests EXCLUDE_FROM_ALL)
+add_subdirectory(bench EXCLUDE_FROM_ALL)

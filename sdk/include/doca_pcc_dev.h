@@ -1,0 +1,33 @@
+/* rocelab's DOCA PCC device API, for a reaction point: the functions that a controller defines.
+ * These headers were written for rocelab from public descriptions and from how public programs
+ * call the API. docs/controllers.md says what they cover. */
+#ifndef ROCELAB_DOCA_PCC_DEV_H
+#define ROCELAB_DOCA_PCC_DEV_H
+
+#define DOCA_DPA_DEVICE
+
+#include <doca_pcc_dev_data_structures.h>
+#include <doca_pcc_dev_services.h>
+#include <doca_pcc_dev_utils.h>
+
+/* Once on each NIC. Setting bit n of the mask drops events of type n. */
+void doca_pcc_dev_user_init(uint32_t* disable_event_bitmask);
+
+/* Once for each event of each flow. */
+void doca_pcc_dev_user_algo(doca_pcc_dev_algo_ctxt_t* algo_ctxt, doca_pcc_dev_event_t* event,
+                            const doca_pcc_dev_attr_t* attr, doca_pcc_dev_results_t* results);
+
+/* Optional. After init, with the scenario's parameters, as one write that starts at parameter 0.
+ * If it returns OK and leaves `params` alone, the new values are stored for it. */
+doca_pcc_dev_error_t doca_pcc_dev_user_set_algo_params(uint32_t port_num, uint32_t algo_slot,
+                                                       uint32_t param_id_base, uint32_t param_num,
+                                                       const uint32_t* new_param_values,
+                                                       uint32_t* params);
+
+/* Ours, for a handler to call: gives the event to the built-in DCQCN. */
+void doca_pcc_dev_default_internal_algo(doca_pcc_dev_algo_ctxt_t* algo_ctxt,
+                                        doca_pcc_dev_event_t* event,
+                                        const doca_pcc_dev_attr_t* attr,
+                                        doca_pcc_dev_results_t* results);
+
+#endif

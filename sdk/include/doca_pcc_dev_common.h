@@ -1,0 +1,18 @@
+/* What every PCC device program gets. */
+#ifndef ROCELAB_DOCA_PCC_DEV_COMMON_H
+#define ROCELAB_DOCA_PCC_DEV_COMMON_H
+
+#include <doca_compat.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef ALWAYS_INLINE
+#define ALWAYS_INLINE __attribute__((always_inline))
+#endif
+#ifndef FORCE_INLINE
+#define FORCE_INLINE static inline ALWAYS_INLINE
+#endif
+
+typedef enum { DOCA_PCC_DEV_STATUS_OK = 0, DOCA_PCC_DEV_STATUS_FAIL = 1 } doca_pcc_dev_error_t;
+
+#endif

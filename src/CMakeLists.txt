@@ -1,0 +1,35 @@
+# Each folder is a library of all its sources. It names what it links, and only folders above it.
+function(rocelab_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  add_library(rocelab_${name} STATIC ${sources})
+  target_link_libraries(rocelab_${name} ${ARGN})
+endfunction()
+
+rocelab_folder(core PUBLIC fmt::fmt PRIVATE "${XXHASH_LIBRARY}")
+target_include_directories(rocelab_core PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+rocelab_folder(engine PUBLIC rocelab_core)
+rocelab_folder(cc PUBLIC rocelab_core)
+rocelab_folder(scenario PUBLIC rocelab_cc)
+rocelab_folder(fabric PUBLIC rocelab_engine rocelab_scenario)
+rocelab_folder(doca PUBLIC rocelab_cc PRIVATE ${CMAKE_DL_LIBS})
+rocelab_folder(traffic PUBLIC rocelab_scenario)
+rocelab_folder(formats PUBLIC rocelab_scenario PRIVATE rocelab_traffic yaml-cpp)
+rocelab_folder(run PUBLIC rocelab_fabric rocelab_traffic PRIVATE rocelab_doca)
+rocelab_folder(report PUBLIC rocelab_run rocelab_formats PRIVATE nlohmann_json::nlohmann_json)
+
+file(GLOB size_files CONFIGURE_DEPENDS traffic/sizes/*.cdf)
+rocelab_embed(rocelab_traffic published_size_files traffic/sizes.h
+              "${CMAKE_CURRENT_SOURCE_DIR}/traffic/sizes" ${size_files})
+
+set(sdk "${PROJECT_SOURCE_DIR}/sdk")
+file(GLOB_RECURSE sdk_files CONFIGURE_DEPENDS "${sdk}/*.h")
+rocelab_embed(rocelab_doca sdk_files doca/compiler.h "${sdk}" ${sdk_files})
+target_include_directories(rocelab_doca PUBLIC "${sdk}/include")
+# Only users' libraries call the SDK's functions, so the linker must be told to keep and export them.
+target_link_options(rocelab_doca INTERFACE "LINKER:--undefined=doca_pcc_dev_printf"
+                    "LINKER:--export-dynamic-symbol=doca_*" "LINKER:--export-dynamic-symbol=__wrap_exit")
+
+add_executable(rocelab cli/main.cpp cli/run_command.cpp)
+target_link_libraries(rocelab PRIVATE rocelab_report CLI11::CLI11)
+target_compile_definitions(rocelab PRIVATE ROCELAB_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,48 @@
+// The built-in algorithms, by name. Each is one file, and one line in builtin.cpp.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "cc/controller.h"
+#include "cc/parameters.h"
+
+namespace rocelab {
+
+struct Builtin {
+  std::string_view name;
+  std::span<const Parameter> parameters;
+  std::unique_ptr<Algorithm> (*make)(const Parameters&);
+};
+
+std::span<const Builtin> builtins();
+// Null if there is none of that name.
+const Builtin* find_builtin(std::string_view name);
+
+Builtin no_control();
+Builtin dcqcn();
+Builtin dcqcn_ns3();
+Builtin dctcp();
+Builtin hpcc();
+Builtin timely();
+
+// The Algorithm of a FlowController type `Law`, which has `kNeeds`, a `Settings` type made from
+// Parameters, and a constructor from those settings and a FlowContext.
+template <class Law>
+std::unique_ptr<Algorithm> make_algorithm(const Parameters& parameters) {
+  class Made final : public Algorithm {
+   public:
+    explicit Made(const Parameters& given) : settings_(Law::Settings::from(given)) {}
+    Needs needs() const override { return Law::kNeeds; }
+    std::unique_ptr<FlowController> open(const FlowContext& flow) override {
+      return std::make_unique<Law>(settings_, flow);
+    }
+
+   private:
+    typename Law::Settings settings_;
+  };
+  return std::make_unique<Made>(parameters);
+}
+
+}  // namespace rocelab

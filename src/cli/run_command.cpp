@@ -1,0 +1,107 @@
+#include "cli/run_command.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+
+#include "report/output_files.h"
+#include "report/progress_bar.h"
+#include "report/summary.h"
+#include "report/terminal.h"
+#include "run/simulation.h"
+
+namespace rocelab {
+namespace {
+
+// Holds back Ctrl-C and SIGTERM until the run asks, so that it can stop between windows.
+class Interrupts {
+ public:
+  Interrupts() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGINT);
+    sigaddset(&signals_, SIGTERM);
+    sigprocmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  bool take() const {
+    const timespec now{};
+    return sigtimedwait(&signals_, nullptr, &now) > 0;
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+// Standard output is the result alone, even if a controller calls the C library's printf.
+class OutputToErrors {
+ public:
+  OutputToErrors() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+  OutputToErrors(const OutputToErrors&) = delete;
+  OutputToErrors& operator=(const OutputToErrors&) = delete;
+  ~OutputToErrors() {
+    std::fflush(stdout);
+    dup2(output_, STDOUT_FILENO);
+    close(output_);
+  }
+
+ private:
+  int output_ = dup(STDOUT_FILENO);
+};
+
+Results simulate(const LoadedScenario& loaded, const RunOptions& options,
+                 std::optional<OutputFiles>& files) {
+  const OutputToErrors redirected;
+  Simulation simulation(loaded.scenario);
+  files.emplace(options.output_folder, loaded);
+  const Interrupts interrupts;
+  ProgressBar bar;
+  Results results = simulation.run([&](const Progress& progress) {
+    bar.show(progress);
+    return !interrupts.take();
+  });
+  for (const Remark& remark : loaded.inputs.remarks()) {
+    results.findings.push_back(
+        {"input-ignored", Severity::kWarning, to_string(remark.position), remark.message});
+  }
+  std::ranges::stable_sort(results.findings, {}, &Finding::severity);
+  return results;
+}
+
+}  // namespace
+
+ExitStatus run_command(const RunOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  const LoadedScenario loaded = load_scenario(options.scenario, options.changes);
+  if (options.threads > 1) std::fputs("This version runs on one thread.\n", stderr);
+  std::optional<OutputFiles> files;
+  const Results results = simulate(loaded, options, files);
+
+  const RunCost cost{
+      .version = ROCELAB_VERSION,
+      .threads = 1,
+      .cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
+      .wall_seconds =
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+  const std::string summary = summary_json(loaded.scenario, results, cost);
+  // Files first: a reader that has closed the pipe must not cost the results.
+  const std::string where = files->write(results, summary);
+  fmt::print(stderr, "{}", terminal_printed(results));
+  if (options.json) {
+    fmt::print(stderr, "{}", terminal_findings(results));
+    fmt::print("{}", summary);
+  } else {
+    fmt::print("{}{}", terminal_summary(loaded.scenario, results, cost), where);
+  }
+
+  if (results.ending == Ending::kInterrupted) return kInterrupted;
+  return std::ranges::count(results.findings, Severity::kError, &Finding::severity) > 0
+             ? kErrorFound
+             : kFine;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,24 @@
+// rocelab run.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "formats/scenario_file.h"
+
+namespace rocelab {
+
+enum ExitStatus : int { kFine = 0, kErrorFound = 1, kBadInput = 2, kInterrupted = 130 };
+
+struct RunOptions {
+  std::string scenario;
+  std::optional<std::string> output_folder;
+  ScenarioChanges changes;
+  int threads = 1;
+  bool json = false;
+};
+
+// Throws an InputError before anything has run.
+ExitStatus run_command(const RunOptions& options);
+
+}  // namespace rocelab

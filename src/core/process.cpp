@@ -1,0 +1,69 @@
+#include "core/process.h"
+
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace rocelab {
+namespace {
+
+// A file in memory: unlike a pipe it never fills, so the child needs no reader while it runs.
+class Capture {
+ public:
+  Capture() = default;
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+  ~Capture() { close(file_); }
+
+  int file() const { return file_; }
+
+  std::string text() const {
+    std::string text(static_cast<size_t>(std::max<off_t>(lseek(file_, 0, SEEK_END), 0)), '\0');
+    text.resize(
+        static_cast<size_t>(std::max<ssize_t>(pread(file_, text.data(), text.size(), 0), 0)));
+    return text;
+  }
+
+ private:
+  int file_ = memfd_create("capture", MFD_CLOEXEC);
+};
+
+double seconds(timeval time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+}
+
+}  // namespace
+
+std::optional<ProcessResult> run_process(const std::vector<std::string>& command) {
+  std::vector<std::string> words = command;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  const Capture output;
+  const Capture errors;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output.file(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.file(), STDERR_FILENO);
+  pid_t child = 0;
+  const int failure =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) return std::nullopt;
+
+  int status = 0;
+  rusage usage{};
+  while (wait4(child, &status, 0, &usage) < 0 && errno == EINTR) {
+  }
+  return ProcessResult{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                       output.text(), errors.text(),
+                       seconds(usage.ru_utime) + seconds(usage.ru_stime), 1_KiB * usage.ru_maxrss};
+}
+
+}  // namespace rocelab

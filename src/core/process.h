@@ -1,0 +1,23 @@
+// Runs another program to its end. No shell is involved, so arguments need no quoting.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.h"
+
+namespace rocelab {
+
+struct ProcessResult {
+  int status = 0;  // Its exit status, or 128 plus the signal that ended it.
+  std::string output;
+  std::string errors;
+  double cpu_seconds = 0;
+  Bytes peak_memory;
+};
+
+// Empty if the program cannot be started.
+std::optional<ProcessResult> run_process(const std::vector<std::string>& command);
+
+}  // namespace rocelab

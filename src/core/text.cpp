@@ -1,0 +1,99 @@
+#include "core/text.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+namespace rocelab {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+void unify_line_ends(std::string& text) {
+  size_t kept = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
+    text[kept++] = text[i] == '\r' ? '\n' : text[i];
+  }
+  text.resize(kept);
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  size_t begin = text.find_first_not_of(separators);
+  while (begin != std::string_view::npos) {
+    const size_t end = text.find_first_of(separators, begin);
+    pieces.push_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+std::string count_of(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+}
+
+std::string read_text_file(const std::filesystem::path& path, const Position& named_at) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) {
+    throw InputError(named_at,
+                     fmt::format("cannot read {}: {}", path.string(), last_system_error()),
+                     "Check the path. One written in a file starts from that file's folder.");
+  }
+  if (std::filesystem::is_directory(path)) {
+    throw InputError(named_at, fmt::format("{} is a folder", path.string()), "Name a file in it.");
+  }
+  std::ostringstream content;
+  content << file.rdbuf();
+  std::string text = std::move(content).str();
+  if (text.find('\0') != std::string::npos) {
+    throw InputError({path.string(), 1}, "the file is UTF-16 or binary, not UTF-8 text",
+                     "Save it as UTF-8.");
+  }
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  unify_line_ends(text);
+  return text;
+}
+
+void write_text_file(const std::filesystem::path& path, std::string_view text) {
+  // A device such as /dev/null must be written to, never replaced.
+  const bool in_place = std::filesystem::is_other(path);
+  const std::filesystem::path draft =
+      in_place ? path.string() : fmt::format("{}.{}.part", path.string(), gettid());
+  std::ofstream file(draft, std::ios::binary);
+  file << text;
+  file.close();
+  if (!file) {
+    const std::string reason = last_system_error();
+    std::error_code ignored;
+    if (!in_place) std::filesystem::remove(draft, ignored);
+    throw InputError({path.string()}, fmt::format("cannot write the file: {}", reason),
+                     "Choose a folder that you can write to and that has room.");
+  }
+  if (!in_place) std::filesystem::rename(draft, path);
+}
+
+}  // namespace rocelab

@@ -1,0 +1,27 @@
+// Text files and the small string operations that their readers share.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.h"
+
+namespace rocelab {
+
+std::string lower_case(std::string_view text);
+std::string_view trim(std::string_view text);
+// Splits at any of `separators`, and drops empty pieces.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+// "1 flow", "3,201 flows".
+std::string count_of(int64_t count, std::string_view noun);
+
+// Reads a UTF-8 file without its byte-order mark, with every line ending as "\n".
+// `named_at` is where the user named the file, and is blamed if it cannot be read.
+std::string read_text_file(const std::filesystem::path& path, const Position& named_at);
+
+// Replaces the file in one step, so that a failure leaves the old one whole.
+void write_text_file(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace rocelab

@@ -1,0 +1,42 @@
+// What each flow would see alone in the network: the yardstick for slowdown and for windows.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fabric/nic/connection.h"
+#include "fabric/nic/transport.h"
+#include "fabric/routes.h"
+#include "scenario/scenario.h"
+
+namespace rocelab {
+
+class Baselines {
+ public:
+  // `transports` are by host settings.
+  Baselines(const Scenario& scenario, const Routes& routes, std::span<const Transport> transports)
+      : scenario_(scenario), routes_(routes), transports_(transports) {}
+
+  // Both ends must be able to reach each other.
+  FlowBaseline of(const FlowSpec& flow);
+
+ private:
+  using Path = std::vector<LinkEnd>;
+
+  const Transport& transport_of(NodeId host) const {
+    return transports_[scenario_.settings_of_node[host]];
+  }
+  FlowBaseline along_path(const FlowSpec& flow) const;
+  Duration crossing_time(const Path& path, Bytes frame) const;
+  Duration delivery_time(const Path& path, const FlowSpec& flow) const;
+  FlowBaseline as_ns3(const FlowSpec& flow) const;
+  FlowBaseline largest_of_ns3_pairs(Bytes mtu) const;
+
+  const Scenario& scenario_;
+  const Routes& routes_;
+  std::span<const Transport> transports_;
+  std::optional<FlowBaseline> largest_;
+};
+
+}  // namespace rocelab

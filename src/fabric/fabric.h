@@ -1,0 +1,66 @@
+// A scenario's hosts, switches and flows, wired together and stepped by the engine.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/engine.h"
+#include "fabric/nic/host.h"
+#include "fabric/routes.h"
+#include "fabric/switch/switch.h"
+#include "scenario/scenario.h"
+
+namespace rocelab {
+
+class Fabric {
+ public:
+  // `algorithms` are by host settings. Both ends of every flow must be able to reach each other
+  // through `routes`. All the arguments must outlive the fabric.
+  Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Routes& routes,
+         std::span<Algorithm* const> algorithms, Observers observers);
+
+  // Every change to a running fabric is a command. It runs between windows, before any event of
+  // the same instant, and after the commands given earlier for that instant.
+  void at(Time time, std::function<void()> command);
+  // These two are for commands.
+  void impair(LinkEnd port, const Impairment& impairment);
+  void reroute();
+
+  // Runs the next window or command before `limit`, and returns false if there is none.
+  bool step(Time limit);
+
+  Time now() const { return engine_->now(); }
+  bool has_events() const { return engine_->next_event() != Time::never(); }
+  bool has_commands() const { return !commands_.empty(); }
+  uint64_t node_visits() const { return engine_->visits(); }
+
+  const Node& node(NodeId id) const { return *nodes_[id]; }
+  const std::vector<Host*>& hosts() const { return hosts_; }
+  const std::vector<Switch*>& switches() const { return switches_; }
+  const Connection& connection(FlowId flow) const { return connections_[flow]; }
+  const Transport& transport_of(NodeId host) const {
+    return transports_[scenario_.settings_of_node[host]];
+  }
+  const TelemetryPool& telemetry() const { return telemetry_; }
+
+ private:
+  void add_nodes(const Surroundings& around);
+  void start_engine();
+
+  const Scenario& scenario_;
+  Routes& routes_;
+  TelemetryPool telemetry_;
+  std::vector<Transport> transports_;
+  std::vector<Connection> connections_;
+  std::vector<std::unique_ptr<Node>> nodes_;
+  std::vector<Host*> hosts_;
+  std::vector<Switch*> switches_;
+  std::optional<Engine> engine_;
+  std::multimap<Time, std::function<void()>> commands_;
+};
+
+}  // namespace rocelab

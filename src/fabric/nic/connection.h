@@ -1,0 +1,25 @@
+// The two ends of a flow. Only its source touches the one, and only its destination the other.
+#pragma once
+
+#include <memory>
+
+#include "fabric/nic/requester.h"
+#include "fabric/nic/responder.h"
+
+namespace rocelab {
+
+// What a flow would see, alone in the network.
+struct FlowBaseline {
+  Duration base_rtt;
+  Bytes bdp;
+  Duration completion;
+};
+
+struct Connection {
+  Responder responder;
+  std::unique_ptr<Requester> requester;  // Only while the flow runs.
+  SenderOutcome outcome;                 // Once it is over.
+  FlowBaseline baseline;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,164 @@
+#include "fabric/nic/host.h"
+
+#include <bit>
+
+namespace rocelab {
+
+Host::Host(NodeId id, const Surroundings& around, const Transport& transport,
+           std::span<Connection> connections, std::vector<FlowId> flows)
+    : Node(id, around),
+      transport_(transport),
+      connections_(connections),
+      sending_(port_count()),
+      flows_(std::move(flows)) {
+  set_timer();
+}
+
+void Host::run_until(Time end, Outbox& outbox) {
+  const uint32_t count = port_count();
+  for (auto event = agenda().first(); event.time < end; event = agenda().first()) {
+    if (event.slot < count) {
+      on_arrival(event.slot, event.time, outbox);
+    } else if (event.slot < 2 * count) [[likely]] {
+      on_departure(event.slot - count, event.time, outbox);
+    } else if (event.slot < 3 * count) {
+      const PortId port = event.slot - 2 * count;
+      port_at(port).pause.expire(event.time);
+      on_pause_change(port, event.time);
+    } else {
+      on_timer(event.time);
+    }
+  }
+}
+
+inline void Host::on_arrival(PortId port, Time now, Outbox& outbox) {
+  const Packet packet = receive(port);
+  if (packet.kind == PacketKind::kPause) [[unlikely]] {
+    receive_pause(port, packet, transport_.nic.pause_priorities, now);
+  } else if (packet.destination != id()) [[unlikely]] {
+    // From a neighbouring host that had no route left, and fell back on its first port.
+    port_at(port).events.no_route_drops.add(packet);
+    around().telemetry.release(packet);
+  } else if (packet.is_reply()) {
+    on_reply(packet, now);
+  } else {
+    on_request(packet, now, outbox);
+  }
+}
+
+inline void Host::on_request(const Packet& request, Time now, Outbox& outbox) {
+  const NicProfile& nic = transport_.nic;
+  Packet reply = request;
+  reply.destination = around().flows[request.flow].source;
+  reply.clear_ce();
+  reply.flags &= Packet::kHasTelemetry | Packet::kHasTimestamp;
+  if (request.kind == PacketKind::kProbe) [[unlikely]] {
+    reply.kind = PacketKind::kProbeReply;
+    reply.sequence = nic_clock(now);
+    send_reply(reply, now, outbox);
+    return;
+  }
+
+  Responder& responder = connections_[request.flow].responder;
+  if (request.is_ce() && nic.sends_cnps && responder.take_cnp_turn(nic.cnp_interval, now)) {
+    Packet cnp{};
+    cnp.flow = request.flow;
+    cnp.destination = reply.destination;
+    cnp.kind = PacketKind::kCnp;
+    cnp.tos = nic.cnp_tos;
+    cnp.set_size(nic.cnp_frame);
+    send_reply(cnp, now, outbox);
+  }
+
+  const std::optional<PacketKind> answer = responder.on_data(request, transport_, now);
+  if (!answer) {
+    around().telemetry.release(request);
+    return;
+  }
+  reply.kind = *answer;
+  reply.sequence = static_cast<uint32_t>(responder.expected());
+  reply.set_size(transport_.ack_frame(transport_.feedback_size(reply.flags)));
+  if (responder.take_ce_echo()) reply.flags |= Packet::kEchoesCe;
+  send_reply(reply, now, outbox);
+}
+
+inline void Host::on_reply(const Packet& reply, Time now) {
+  if (Requester* const sender = connections_[reply.flow].requester.get()) [[likely]] {
+    if (reply.kind == PacketKind::kCnp) {
+      sender->on_cnp(now);
+    } else if (reply.kind == PacketKind::kProbeReply) {
+      sender->on_probe_reply(reply, now);
+    } else {
+      const bool has_telemetry = reply.has(Packet::kHasTelemetry);
+      sender->on_ack(reply, has_telemetry ? &around().telemetry.of(reply) : nullptr, now);
+    }
+    after_change(*sender, now);
+  } else if (reply.kind == PacketKind::kCnp) {
+    ++connections_[reply.flow].outcome.cnps;
+  }
+  around().telemetry.release(reply);
+}
+
+inline void Host::send_reply(const Packet& reply, Time now, Outbox& outbox) {
+  PortId port = 0;
+  if (port_count() > 1) [[unlikely]] {
+    port = around().routes.port_for(id(), around().flows[reply.flow], true).value_or(0);
+  }
+  const Sending& sending = sending_[port];
+  const bool held = (sending.ready() | (sending.stopped & bit(priority_of(reply.tos)))) != 0;
+  if (held || now < port_at(port).busy_until) {
+    queue_control(port, reply);
+  } else {
+    send(port_at(port), reply, now, outbox);
+  }
+  schedule_departure(port, now);
+}
+
+inline void Host::queue_control(PortId port, const Packet& packet) {
+  const uint32_t priority = priority_of(packet.tos);
+  sending_[port].control[priority].push(packet);
+  sending_[port].waiting |= bit(priority);
+}
+
+inline void Host::on_departure(PortId port, Time now, Outbox& outbox) {
+  Sending& sending = sending_[port];
+  if (sending.ready() != 0) {
+    const uint32_t priority = static_cast<uint32_t>(std::bit_width(sending.ready())) - 1;
+    Ring<Packet>& queue = sending.control[priority];
+    Packet packet = queue.front();
+    queue.pop();
+    if (queue.empty()) sending.waiting = without(sending.waiting, bit(priority));
+    if (packet.kind == PacketKind::kProbe) packet.echo = nic_clock(now);
+    send(port_at(port), packet, now, outbox);
+  } else if (Requester* const sender = sending.arbiter.pick(now)) {
+    std::optional<Packet> probe;
+    Packet packet = sender->send(port_at(port).clock, now, probe);
+    if (packet.has(Packet::kHasTelemetry)) around().telemetry.attach_to(packet);
+    send(port_at(port), packet, now, outbox);
+    if (probe) queue_control(port, *probe);
+    sending.arbiter.update(*sender);
+    if (sender->timeout_at() < check_timeouts_at_) [[unlikely]] {
+      check_timeouts_at_ = sender->timeout_at();
+      set_timer();
+    }
+  }
+  schedule_departure(port, now);
+}
+
+void Host::schedule_departure(PortId port, Time now) {
+  const Sending& sending = sending_[port];
+  const Time wanted = sending.ready() != 0 ? now : std::max(now, sending.arbiter.next_turn());
+  agenda().set(departure_slot(port), std::max(wanted, port_at(port).busy_until));
+}
+
+void Host::after_change(Requester& sender, Time now) {
+  const PortId port = sender.seat().port;
+  if (sender.is_over()) [[unlikely]] {
+    retire(sender, now);
+  } else {
+    sending_[port].arbiter.update(sender);
+  }
+  schedule_departure(port, now);
+}
+
+}  // namespace rocelab

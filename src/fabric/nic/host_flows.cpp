@@ -1,0 +1,110 @@
+// The life of a host's queue pairs: start, timeouts, pauses, a change of port, and the end.
+#include <algorithm>
+
+#include "fabric/nic/host.h"
+
+namespace rocelab {
+
+void Host::on_timer(Time now) {
+  for (; started_ < flows_.size() && around().flows[flows_[started_]].start <= now; ++started_) {
+    start_flow(flows_[started_], now);
+  }
+  if (check_timeouts_at_ <= now) {
+    check_timeouts_at_ = Time::never();
+    for (const Sending& sending : sending_) {
+      sending.arbiter.for_each([&](Requester& sender) {
+        if (sender.timeout_at() > now) {
+          check_timeouts_at_ = std::min(check_timeouts_at_, sender.timeout_at());
+          return;
+        }
+        sender.on_timeout(now);
+        after_change(sender, now);
+      });
+    }
+  }
+  set_timer();
+}
+
+void Host::start_flow(FlowId flow, Time now) {
+  const FlowSpec& spec = around().flows[flow];
+  Connection& connection = connections_[flow];
+  const PortId port = around().routes.port_for(id(), spec, false).value_or(0);
+  const FlowContext context{.nic = id(),
+                            .flow = flow,
+                            .start = now,
+                            .line_rate = port_at(port).rate,
+                            .mtu = transport_.mtu,
+                            .base_rtt = connection.baseline.base_rtt,
+                            .bdp = connection.baseline.bdp,
+                            .events = transport_.nic.events};
+  connection.requester = std::make_unique<Requester>(spec, context, transport_);
+  seat(*connection.requester, port, now);
+}
+
+void Host::seat(Requester& sender, PortId port, Time now) {
+  sender.seat().port = port;
+  sender.set_paused((port_at(port).pause.stopped() & bit(sender.priority())) != 0, now);
+  sending_[port].arbiter.add(sender);
+  schedule_departure(port, now);
+}
+
+void Host::retire(Requester& sender, Time now) {
+  Connection& connection = connections_[sender.flow()];
+  connection.outcome = sender.outcome(now);
+  acked_by_retired_ += sender.acked();
+  sending_[sender.seat().port].arbiter.remove(sender);
+  connection.requester.reset();
+  if (++retired_ == started_) {
+    check_timeouts_at_ = Time::never();
+    set_timer();
+  }
+}
+
+void Host::set_timer() {
+  const Time next_start =
+      started_ < flows_.size() ? around().flows[flows_[started_]].start : Time::never();
+  agenda().set(timer_slot(), std::min(next_start, check_timeouts_at_));
+}
+
+void Host::on_pause_change(PortId port, Time now) {
+  const PauseState& pause = port_at(port).pause;
+  Sending& sending = sending_[port];
+  sending.stopped = transport_.nic.acks_obey_pause ? pause.stopped() : 0;
+  sending.arbiter.for_each([&](Requester& sender) {
+    sender.set_paused((pause.stopped() & bit(sender.priority())) != 0, now);
+    sending.arbiter.update(sender);
+  });
+  agenda().set(pause_slot(port), pause.next_expiry());
+  schedule_departure(port, now);
+}
+
+void Host::on_routes_changed(Time now) {
+  if (port_count() == 1) return;
+  for (PortId port = 0; port < port_count(); ++port) {
+    sending_[port].arbiter.for_each([&](Requester& sender) {
+      const FlowSpec& spec = around().flows[sender.flow()];
+      const PortId better = around().routes.port_for(id(), spec, false).value_or(port);
+      if (better == port) return;
+      sending_[port].arbiter.remove(sender);
+      seat(sender, better, now);
+    });
+  }
+}
+
+bool Host::has_plans() const {
+  const auto will_send = [](const Sending& sending) {
+    return sending.ready() != 0 || sending.arbiter.next_turn() != Time::never();
+  };
+  return started_ < flows_.size() || check_timeouts_at_ != Time::never() ||
+         std::ranges::any_of(sending_, will_send);
+}
+
+Bytes Host::acked() const {
+  Bytes total = acked_by_retired_;
+  for (const Sending& sending : sending_) {
+    sending.arbiter.for_each([&](const Requester& sender) { total += sender.acked(); });
+  }
+  return total;
+}
+
+}  // namespace rocelab

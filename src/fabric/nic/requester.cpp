@@ -1,0 +1,204 @@
+#include "fabric/nic/requester.h"
+
+namespace rocelab {
+
+Requester::Requester(const FlowSpec& spec, const FlowContext& context, const Transport& transport)
+    : transport_(transport),
+      controller_(transport.algorithm->open(context)),
+      flow_(context.flow),
+      destination_(spec.destination),
+      tos_(transport.tos_of(spec)),
+      messages_(transport.messages_of(spec)),
+      send_limit_(messages_.send_limit(0, transport.nic.send_depth)),
+      line_rate_(context.line_rate),
+      pacer_(context.line_rate, transport.nic.framing),
+      bdp_(context.bdp),
+      due_(context.start),
+      base_rtt_(context.base_rtt),
+      ledger_(context.start) {
+  if (transport.window == Window::kFixed) window_ = bdp_;
+  take_rate();
+}
+
+SenderOutcome Requester::outcome(Time now) const {
+  LimitLedger ledger = ledger_;
+  settle(ledger, now, waiting_for());
+  ledger.move(Limit::kQueueing, Limit::kLatency, base_rtt_);
+  SenderOutcome outcome = outcome_;
+  outcome.limited_by = ledger.largest();
+  outcome.end = now;
+  return outcome;
+}
+
+Packet Requester::send(const WireClock& link, Time now, std::optional<Packet>& probe) {
+  settle(ledger_, now, Limit::kNicSharing);
+  const Psn psn = next_++;
+  const Segment segment = messages_.segment(psn);
+  sent_ += segment.payload;
+  resending_ = psn < first_unsent_;
+  outcome_.retransmitted_packets += resending_ ? 1 : 0;
+  first_unsent_ = std::max(first_unsent_, next_);
+
+  Packet packet{};
+  packet.flow = flow_;
+  packet.destination = destination_;
+  packet.sequence = static_cast<uint32_t>(psn);
+  packet.echo = nic_clock(now);
+  packet.tos = tos_;
+  if (controller_->take_probe_request()) [[unlikely]] {
+    probe = packet;
+    probe->kind = PacketKind::kProbe;
+    probe->set_size(transport_.nic.probe_frame);
+  }
+  packet.flags = transport_.feedback_flags;
+  packet.set_size(transport_.data_frame(segment) + transport_.feedback_size(packet.flags));
+  if (asks_for_ack(segment)) {
+    packet.flags |= Packet::kAckRequest;
+    ack_requested_to_ = next_;
+    if (timeout_at_ == Time::never()) restart_timer(now);
+  }
+
+  controller_->on_sent({.now = now,
+                        .wire_size = packet.size() + link.gap(),
+                        .psn = packet.sequence,
+                        .with_probe = probe.has_value(),
+                        .last = next_ == messages_.packets()});
+  if (controller_->rate() != rate_) take_rate();
+  last_send_ = now;
+  last_frame_ = packet.size();
+  wire_free_ = now + link.time_for(last_frame_);
+  // Lateness earns no credit.
+  due_ = now + pacer_.time_for(last_frame_);
+  update_block();
+  return packet;
+}
+
+inline bool Requester::asks_for_ack(const Segment& segment) const {
+  if (segment.ends_message) return true;
+  const NicProfile& nic = transport_.nic;
+  if (sent_ < nic.ack_after) return !nic.chunk.is_zero() && (sent_ % nic.chunk).is_zero();
+  return transport_.ack_every == 1 || (segment.index + 1) % transport_.ack_every == 0;
+}
+
+void Requester::on_ack(const Packet& ack, const Telemetry* telemetry, Time now) {
+  catch_up(now);
+  if (blocked_by_) settle(ledger_, now, *blocked_by_);
+  const Psn psn = widen(ack.sequence, oldest_);
+  const bool nak = ack.kind == PacketKind::kNak;
+  if (psn > oldest_) advance_to(psn, now);
+  if (oldest_ == messages_.packets()) {
+    outcome_.state = SenderOutcome::State::kFinished;
+    return;
+  }
+  if (nak) rewind_to(psn);
+
+  const bool marked = ack.has(Packet::kEchoesCe);
+  if (marked && !transport_.nic.sends_cnps) on_cnp(now);
+  controller_->on_ack({.now = now,
+                       .acked = acked_,
+                       .sent = sent_,
+                       .psn = ack.sequence,
+                       .nak = nak,
+                       .marked = marked,
+                       .rtt = Duration::from_ns(nic_clock(now) - ack.echo),
+                       .telemetry = telemetry});
+  follow_controller(now);
+}
+
+void Requester::on_cnp(Time now) {
+  catch_up(now);
+  ++outcome_.cnps;
+  controller_->on_cnp(now);
+  follow_controller(now);
+}
+
+void Requester::on_probe_reply(const Packet& reply, Time now) {
+  catch_up(now);
+  controller_->on_probe_reply({.now = now, .sent_ns = reply.echo, .answered_ns = reply.sequence});
+  follow_controller(now);
+}
+
+void Requester::set_paused(bool paused, Time now) {
+  settle(ledger_, now, waiting_for());
+  paused_ = paused;
+}
+
+void Requester::on_timeout(Time now) {
+  settle(ledger_, now, Limit::kLoss);
+  ++outcome_.timeouts;
+  if (retries_++ == transport_.nic.retry_limit) {
+    outcome_.state = SenderOutcome::State::kRetriesExhausted;
+    return;
+  }
+  rewind_to(oldest_);
+  update_block();
+}
+
+inline void Requester::advance_to(Psn psn, Time now) {
+  oldest_ = psn;
+  acked_ = messages_.offset_of(psn);
+  send_limit_ = messages_.send_limit(psn, transport_.nic.send_depth);
+  retries_ = 0;
+  if (next_ < psn) {
+    next_ = psn;
+    sent_ = acked_;
+  }
+  restart_timer(now);
+}
+
+// A receiver that rewinds to a chunk's start may ask again for what it had acknowledged.
+void Requester::rewind_to(Psn psn) {
+  next_ = oldest_ = ack_requested_to_ = psn;
+  sent_ = acked_ = messages_.offset_of(psn);
+  send_limit_ = messages_.send_limit(psn, transport_.nic.send_depth);
+  timeout_at_ = Time::never();
+}
+
+// The timer runs only while an ACK is owed, so a flow may be paced as slowly as it likes.
+inline void Requester::restart_timer(Time now) {
+  const Duration timeout = transport_.nic.ack_timeout;
+  timeout_at_ = oldest_ < ack_requested_to_ && !timeout.is_zero() ? now + timeout : Time::never();
+}
+
+void Requester::follow_controller(Time now) {
+  if (controller_->rate() != rate_) {
+    take_rate();
+    if (transport_.repace) {
+      due_ = std::max(last_send_ + pacer_.time_for(last_frame_), std::min(due_, now));
+    }
+  }
+  update_block();
+}
+
+void Requester::take_rate() {
+  rate_ = controller_->rate();
+  if (transport_.nic.paced) pacer_.set_rate(rate_);
+  if (transport_.window == Window::kScaled) {
+    window_ = std::max(bdp_.scaled(ratio(rate_, line_rate_)), 1_B);
+  }
+}
+
+// A packet may start while less than the window is in flight, so it can overshoot by one.
+inline void Requester::update_block() {
+  if (next_ == messages_.packets()) {
+    blocked_by_ = Limit::kQueueing;
+  } else if (next_ >= send_limit_) {
+    blocked_by_ = Limit::kSendDepth;
+  } else if (sent_ - acked_ >= window_) {
+    blocked_by_ = Limit::kWindow;
+  } else {
+    blocked_by_.reset();
+  }
+}
+
+inline void Requester::settle(LimitLedger& ledger, Time now, Limit otherwise) const {
+  ledger.charge(resending_ ? Limit::kLoss : Limit::kLineRate, std::min(wire_free_, now));
+  if (blocked_by_ != Limit::kQueueing) ledger.charge(Limit::kController, std::min(due_, now));
+  ledger.charge(otherwise, now);
+}
+
+Limit Requester::waiting_for() const {
+  return blocked_by_.value_or(paused_ ? Limit::kPfc : Limit::kNicSharing);
+}
+
+}  // namespace rocelab

@@ -1,0 +1,120 @@
+// The sending end of a reliable connection: segmentation, pacing, windows and go-back-N.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "cc/controller.h"
+#include "fabric/nic/limit_ledger.h"
+#include "fabric/nic/message_run.h"
+#include "fabric/nic/transport.h"
+#include "fabric/packet.h"
+#include "fabric/wire_clock.h"
+
+namespace rocelab {
+
+struct SenderOutcome {
+  enum class State : uint8_t { kNotStarted, kRunning, kFinished, kRetriesExhausted };
+
+  State state = State::kNotStarted;
+  Limit limited_by = Limit::kLineRate;
+  Time end;
+  int64_t cnps = 0;
+  int64_t retransmitted_packets = 0;
+  int64_t timeouts = 0;
+};
+
+class Requester {
+ public:
+  // Where the host keeps it.
+  struct Seat {
+    PortId port = 0;
+    uint32_t index = 0;
+  };
+
+  Requester(const FlowSpec& spec, const FlowContext& context, const Transport& transport);
+
+  FlowId flow() const { return flow_; }
+  Seat& seat() { return seat_; }
+  uint32_t priority() const { return priority_of(tos_); }
+  Bytes acked() const { return acked_; }
+  bool is_over() const { return outcome_.state != SenderOutcome::State::kRunning; }
+  // `now` is when it ended, or else when the run does.
+  SenderOutcome outcome(Time now) const;
+
+  // When the port should next call is_due().
+  Time next_turn() const {
+    if (blocked_by_ || paused_) return Time::never();
+    return transport_.repace ? std::min(due_, controller_->timer()) : due_;
+  }
+  bool is_due(Time now) {
+    catch_up(now);
+    return !blocked_by_ && due_ <= now;
+  }
+
+  // Makes the next data packet, which goes on the wire now. `probe` is set if one is to follow.
+  Packet send(const WireClock& link, Time now, std::optional<Packet>& probe);
+
+  // Takes an ACK or a NAK.
+  void on_ack(const Packet& ack, const Telemetry* telemetry, Time now);
+  void on_cnp(Time now);
+  void on_probe_reply(const Packet& reply, Time now);
+  void set_paused(bool paused, Time now);
+
+  Time timeout_at() const { return timeout_at_; }
+  void on_timeout(Time now);
+
+ private:
+  void catch_up(Time now) {
+    if (controller_->timer() > now) return;
+    controller_->on_timer(now);
+    follow_controller(now);
+  }
+
+  bool asks_for_ack(const Segment& segment) const;
+  void advance_to(Psn psn, Time now);
+  void rewind_to(Psn psn);
+  void restart_timer(Time now);
+  void follow_controller(Time now);
+  void take_rate();
+  void update_block();
+  void settle(LimitLedger& ledger, Time now, Limit otherwise) const;
+  Limit waiting_for() const;
+
+  const Transport& transport_;
+  std::unique_ptr<FlowController> controller_;
+  FlowId flow_;
+  NodeId destination_;
+  Seat seat_;
+  uint8_t tos_;
+  bool paused_ = false;
+  bool resending_ = false;
+  std::optional<Limit> blocked_by_;
+
+  MessageRun messages_;
+  Psn next_ = 0;
+  Psn oldest_ = 0;            // The first that is not acknowledged.
+  Psn first_unsent_ = 0;      // Anything before it is a retransmission.
+  Psn ack_requested_to_ = 0;  // One past the last that asked for an ACK.
+  Psn send_limit_;
+  Bytes sent_;   // Payload before next_.
+  Bytes acked_;  // Payload before oldest_.
+
+  Rate line_rate_;
+  Rate rate_;
+  WireClock pacer_;
+  Bytes bdp_;
+  Bytes window_ = Bytes::max();
+  Time last_send_;
+  Bytes last_frame_;
+  Time wire_free_;
+  Time due_;
+
+  Time timeout_at_ = Time::never();
+  int64_t retries_ = 0;
+  Duration base_rtt_;
+  LimitLedger ledger_;
+  SenderOutcome outcome_{.state = SenderOutcome::State::kRunning, .end = {}};
+};
+
+}  // namespace rocelab

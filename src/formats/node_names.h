@@ -1,0 +1,31 @@
+// Nodes by name, range or list: "h0", "h1-16", "h1-h16", "h1,h5-7", [h1, h2], "all".
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "formats/value.h"
+#include "scenario/topology.h"
+
+namespace rocelab {
+
+class NodeNames {
+ public:
+  explicit NodeNames(const Topology& topology);
+
+  NodeId node(std::string_view name, const Position& at) const;
+  // In the order written.
+  std::vector<NodeId> nodes(std::string_view text, const Position& at) const;
+  // The same, each at most once, with no switch among them. "all" is every host.
+  std::vector<NodeId> hosts(const Value& value) const;
+
+ private:
+  void add_range(std::string_view range, const Position& at, std::vector<NodeId>& ids) const;
+
+  const Topology& topology_;
+  std::unordered_map<std::string_view, NodeId> ids_;
+};
+
+}  // namespace rocelab

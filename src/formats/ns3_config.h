@@ -1,0 +1,29 @@
+// The config.txt of the HPCC ns-3 simulator, translated into our own scenario tree.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "formats/inputs.h"
+#include "formats/value.h"
+#include "scenario/scenario.h"
+
+namespace rocelab {
+
+// The files that ns-3 would write. `qlen` is empty if the config asks for none.
+struct Ns3Outputs {
+  std::filesystem::path fct;
+  std::filesystem::path pfc;
+  std::filesystem::path qlen;
+};
+
+struct Ns3Config {
+  Value scenario;
+  Ns3Outputs outputs;
+  std::optional<QueueSampling> queue_sampling;
+};
+
+bool is_ns3_config(const TextFile& file);
+Ns3Config read_ns3_config(const TextFile& file, Inputs& inputs);
+
+}  // namespace rocelab

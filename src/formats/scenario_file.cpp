@@ -1,0 +1,121 @@
+#include "formats/scenario_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "cc/builtin.h"
+#include "core/text.h"
+#include "formats/overrides.h"
+#include "formats/scenario_parts.h"
+#include "formats/section.h"
+#include "formats/yaml.h"
+
+namespace rocelab {
+namespace {
+
+// In the order of the resolved scenario.
+std::vector<std::string> top_keys() {
+  return {"seed", "stop", "topology", "switches", "hosts", "nodes", "traffic", "faults"};
+}
+
+// Parameters with no controller beside them are the default one's if it knows them all. Otherwise
+// they can only have been meant for the one that the flag names.
+Value implied_controller(Value& hosts, const Value& flag) {
+  const Value* const parameters = hosts.find("params");
+  const auto is_known = [](const Value& entry) {
+    return std::ranges::count(dcqcn().parameters, entry.key, &Parameter::name) > 0;
+  };
+  if (parameters == nullptr || !std::ranges::all_of(parameters->items, is_known)) return flag;
+  return Value::of(std::string(dcqcn().name), parameters->position);
+}
+
+// Parameters stay only if they were written for this controller.
+void set_controller_everywhere(Value& root, const std::string& name, Inputs& inputs) {
+  Value controller = Value::of(name, {fmt::format("--cc {}", name)});
+  controller.key = "cc";
+  const auto is_this_one = [&](const Value& other) {
+    std::error_code missing;
+    return other.text == name || std::filesystem::equivalent(path_of(other), name, missing);
+  };
+  const auto drop_parameters = [&](Value& section, const Value& old) {
+    const Value* const parameters = section.find("params");
+    if (parameters == nullptr || is_this_one(old)) return;
+    inputs.remark(old.position, fmt::format("The parameters given for {} are ignored, since --cc "
+                                            "chooses {}.",
+                                            old.text, name));
+    section.erase("params");
+  };
+
+  Value& hosts = root["hosts"];
+  entries_of(hosts);
+  const Value common =
+      hosts.find("cc") != nullptr ? hosts["cc"] : implied_controller(hosts, controller);
+  drop_parameters(hosts, common);
+  hosts.set("cc", controller);
+  for (Value& node : entries_of(root["nodes"])) {
+    drop_parameters(node, node.find("cc") != nullptr ? node["cc"] : common);
+    node.erase("cc");
+  }
+}
+
+void apply_changes(Value& root, const ScenarioChanges& changes, Inputs& inputs) {
+  entries_of(root);
+  if (changes.controller) set_controller_everywhere(root, *changes.controller, inputs);
+  for (const std::string& assignment : changes.assignments) apply_assignment(root, assignment);
+  if (changes.seed) root.set("seed", Value::of(*changes.seed, {"--seed"}));
+}
+
+void read_tree(Value& root, Inputs& inputs, Scenario& scenario) {
+  if (const Value* const capture = root.find("capture")) {
+    refuse(*capture, "this version cannot capture packets", "Remove 'capture'.");
+  }
+  Section section(root, top_keys());
+  scenario.seed = static_cast<uint64_t>(
+      integer_of(section.get("seed", "1"), 0, std::numeric_limits<int64_t>::max()));
+  if (const Value* const stop = section.find("stop")) {
+    scenario.stop = Time(duration_of(*stop, 1_ns, kLongestRun));
+    scenario.stop_position = stop->position;
+  }
+  scenario.topology = read_topology(section.need("topology", "{star: {hosts: 17}}"), inputs);
+  const NodeNames names(scenario.topology);
+  read_devices(root, names, inputs, scenario);
+  scenario.traffic = read_traffic(root["traffic"], scenario, names, inputs);
+  scenario.faults = read_faults(root["faults"], scenario.topology, names);
+}
+
+}  // namespace
+
+LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& changes) {
+  LoadedScenario loaded;
+  Value root;
+  if (is_ns3_config(file)) {
+    Ns3Config config = read_ns3_config(file, loaded.inputs);
+    root = std::move(config.scenario);
+    loaded.ns3_outputs = config.outputs;
+    loaded.scenario.log_pauses = true;
+    loaded.scenario.queue_sampling = config.queue_sampling;
+  } else {
+    root = parse_yaml(file.text, {file.path, 1});
+    if (root.kind != Value::Kind::kMap) {
+      refuse(root, "this is neither a YAML scenario nor an ns-3 config",
+             "A scenario has at least 'topology:' and 'traffic:'; see examples/incast.yaml.");
+    }
+  }
+  apply_changes(root, changes, loaded.inputs);
+  read_tree(root, loaded.inputs, loaded.scenario);
+
+  const std::vector<std::string> order = top_keys();
+  root.items.sort([&](const Value& a, const Value& b) {
+    return std::ranges::find(order, a.key) < std::ranges::find(order, b.key);
+  });
+  loaded.resolved_yaml = to_yaml(root);
+  return loaded;
+}
+
+LoadedScenario load_scenario(const std::filesystem::path& path, const ScenarioChanges& changes) {
+  return read_scenario({path.string(), read_text_file(path, {path.string()})}, changes);
+}
+
+}  // namespace rocelab

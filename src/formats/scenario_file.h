@@ -1,0 +1,33 @@
+// Reads a scenario: our YAML or an ns-3 config, with what the command line changes in it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/inputs.h"
+#include "formats/ns3_config.h"
+#include "scenario/scenario.h"
+
+namespace rocelab {
+
+struct ScenarioChanges {
+  std::optional<std::string> controller;  // For every host.
+  std::optional<std::string> seed;
+  std::vector<std::string> assignments;  // "dotted.path=value"
+};
+
+struct LoadedScenario {
+  Scenario scenario;
+  std::string resolved_yaml;  // Beside inputs.copies(), it repeats the run.
+  Inputs inputs;
+  std::optional<Ns3Outputs> ns3_outputs;
+};
+
+// Both throw an InputError at the first fault.
+LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& changes = {});
+LoadedScenario load_scenario(const std::filesystem::path& path,
+                             const ScenarioChanges& changes = {});
+
+}  // namespace rocelab

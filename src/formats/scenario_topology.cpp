@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "formats/ns3_files.h"
+#include "formats/scenario_parts.h"
+#include "formats/section.h"
+
+namespace rocelab {
+namespace {
+
+uint32_t count_in(Section& section, std::string_view key, int64_t least, std::string_view example) {
+  return static_cast<uint32_t>(integer_of(section.need(key, example), least, kMostNodes - 1));
+}
+
+void check_size(const Value& shape, int64_t nodes, int64_t links) {
+  if (nodes <= kMostNodes && links <= kMostLinks) return;
+  refuse(
+      shape,
+      fmt::format("this topology has {} and {}", count_of(nodes, "node"), count_of(links, "link")),
+      fmt::format("Make it smaller: the limits are {} and {}.", count_of(kMostNodes, "node"),
+                  count_of(kMostLinks, "link")));
+}
+
+Cable read_cable(Value& value, Section& section) {
+  Cable cable;
+  cable.speed = rate_of(section.get("speed", "100G"), kSlowestLink, kFastestLink);
+  if (section.find("cable") == nullptr) {
+    cable.delay = duration_of(section.get("delay", "1us"), kShortestDelay, kLongestDelay);
+    return cable;
+  }
+  // A flag wins over the other spelling in the file.
+  if (const Value* const delay = section.find("delay")) {
+    const bool delay_is_flag = delay->position.line == 0;
+    if (delay_is_flag != (value["cable"].position.line == 0)) {
+      value.erase(delay_is_flag ? "cable" : "delay");
+      return read_cable(value, section);
+    }
+  }
+  const Value& length = section.one_of({"delay", "cable"});
+  cable.delay = parse_cable(text_of(length), length.position);
+  cable.length_known = false;
+  if (cable.delay < kShortestDelay || cable.delay > kLongestDelay) {
+    refuse(length, fmt::format("a cable cannot be {} long", length.text),
+           "Give a length from 0.2m to 19000km.");
+  }
+  return cable;
+}
+
+Topology read_file(Value& shape, Section& section, double loss, Inputs& inputs) {
+  for (const char* const key : {"speed", "uplink_speed", "delay", "cable"}) {
+    if (const Value* const given = section.find(key)) {
+      refuse(*given, fmt::format("'{}' does not go with an ns-3 topology file", key),
+             "Remove it: that file gives each link's own.");
+    }
+  }
+  const TextFile file = inputs.read(shape);
+  if (file.text.find('{') < file.text.find_first_of("0123456789")) {
+    refuse(shape,
+           fmt::format("{} is not an ns-3 topology file, the one kind that this version reads",
+                       file.path),
+           "Use star, leaf_spine or fat_tree, or convert the file.");
+  }
+  return read_ns3_topology(file, loss, inputs);
+}
+
+Topology read_leaf_spine(Value& shape, const Cable& downlink, const Cable& uplink) {
+  Section section(shape, {"leaves", "spines", "hosts_per_leaf"});
+  const uint32_t leaves = count_in(section, "leaves", 1, "4");
+  const uint32_t spines = count_in(section, "spines", 0, "2");
+  const uint32_t hosts = count_in(section, "hosts_per_leaf", 1, "8");
+  check_size(shape, int64_t{leaves} * (hosts + 1) + spines, int64_t{leaves} * (hosts + spines));
+  return make_leaf_spine(leaves, spines, hosts, downlink, uplink);
+}
+
+Topology read_fat_tree(Value& shape, const Cable& downlink, const Cable& uplink) {
+  Section section(shape, {"k"});
+  const int64_t k = count_in(section, "k", 2, "8");
+  if (k % 2 != 0) {
+    refuse(shape, fmt::format("a fat tree's k must be even, and {} is not", k),
+           fmt::format("Use {} or {}.", k - 1, k + 1));
+  }
+  check_size(shape, k * k * k / 4 + 5 * k * k / 4, 3 * k * k * k / 4);
+  return make_fat_tree(static_cast<uint32_t>(k), downlink, uplink);
+}
+
+}  // namespace
+
+Topology read_topology(Value& value, Inputs& inputs) {
+  Section section(value, {"star", "direct", "leaf_spine", "fat_tree", "file", "speed",
+                          "uplink_speed", "delay", "cable", "loss"});
+  Value& shape = section.one_of({"star", "direct", "leaf_spine", "fat_tree", "file"});
+  const double loss = fraction_of(section.get("loss", "0%"));
+  if (shape.key == "file") return read_file(shape, section, loss, inputs);
+
+  Cable downlink = read_cable(value, section);
+  downlink.loss = loss;
+  Cable uplink = downlink;
+  if (const Value* const speed = section.find("uplink_speed")) {
+    uplink.speed = rate_of(*speed, kSlowestLink, kFastestLink);
+  }
+  if (shape.key == "direct") {
+    const Section no_keys(shape, {});
+    return make_direct(downlink);
+  }
+  if (shape.key == "star") {
+    Section star(shape, {"hosts"});
+    return make_star(count_in(star, "hosts", 2, "17"), downlink);
+  }
+  section.get("uplink_speed", value["speed"].text);
+  return shape.key == "leaf_spine" ? read_leaf_spine(shape, downlink, uplink)
+                                   : read_fat_tree(shape, downlink, uplink);
+}
+
+}  // namespace rocelab

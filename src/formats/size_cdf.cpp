@@ -1,0 +1,52 @@
+#include "formats/size_cdf.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <cmath>
+
+#include "core/unit_text.h"
+#include "formats/section.h"
+#include "formats/words.h"
+
+namespace rocelab {
+
+SizeDistribution read_size_cdf(const TextFile& file) {
+  constexpr std::string_view kLayout =
+      "Give a size and a cumulative share on each line, like '10000 15'.";
+  Words words(file, ",;%\"");
+  if (!words.at_end() && std::isalpha(static_cast<unsigned char>(words.peek().front())) != 0) {
+    do {
+      words.take("heading");
+    } while (!words.at_end() && !words.at_line_start());
+  }
+
+  SizeDistribution points;
+  while (!words.at_end()) {
+    const Value size = words.take("size");
+    if (words.at_end() || words.at_line_start()) refuse(size, "this line has one column", kLayout);
+    const Value share = words.take("share");
+    if (!words.at_end() && !words.at_line_start()) {
+      refuse(size, "this line has more than two columns, or a comma in a number", kLayout);
+    }
+    const SizePoint point{bytes_of(size, 0_B, kLargestFlow),
+                          parse_number(share.text, share.position)};
+    if (!points.empty() && (point.size < points.back().size || point.share < points.back().share)) {
+      refuse(size, "this point is below the one before it",
+             "A cumulative distribution never falls: sort it, and add up the shares.");
+    }
+    points.push_back(point);
+  }
+  if (points.empty()) throw InputError(words.position(), "the distribution has no points", kLayout);
+
+  const double whole = points.back().share;
+  constexpr double kRounding = 1e-4;
+  if (std::abs(whole - 1) > kRounding && std::abs(whole / 100 - 1) > kRounding) {
+    throw InputError(words.position(), fmt::format("the distribution ends at {}", whole),
+                     "Its last share must be 100 (per cent) or 1.");
+  }
+  for (SizePoint& point : points) point.share /= whole;
+  return points;
+}
+
+}  // namespace rocelab

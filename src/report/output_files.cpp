@@ -1,0 +1,79 @@
+#include "report/output_files.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "core/text.h"
+#include "report/ns3_outputs.h"
+#include "report/tables.h"
+#include "report/terminal.h"
+
+namespace rocelab {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kResolvedMark = "# Written by rocelab, with every setting resolved.";
+
+void prepare_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
+  if (error) {
+    throw InputError({folder.string()},
+                     fmt::format("cannot write results here: {}", error.message()),
+                     "Give -o a folder that you can write to.");
+  }
+}
+
+}  // namespace
+
+OutputFiles::OutputFiles(std::optional<fs::path> folder, const LoadedScenario& loaded)
+    : folder_(std::move(folder)), loaded_(loaded), ns3_(loaded.ns3_outputs) {
+  if (folder_) prepare_folder(*folder_);
+  if (!ns3_) return;
+  for (fs::path* const path : {&ns3_->fct, &ns3_->pfc, &ns3_->qlen}) {
+    if (path->empty()) continue;
+    if (folder_) {
+      *path = *folder_ / path->filename();
+    } else if (!fs::is_other(*path)) {
+      prepare_folder(fs::absolute(*path).parent_path());
+    }
+  }
+}
+
+// A scenario.yaml that we did not write is the user's own, and must survive.
+fs::path OutputFiles::resolved_scenario_path() const {
+  fs::path usual = *folder_ / "scenario.yaml";
+  std::string first_line;
+  if (!std::getline(std::ifstream(usual), first_line) || first_line == kResolvedMark) return usual;
+  return *folder_ / "scenario.resolved.yaml";
+}
+
+std::string OutputFiles::write(const Results& results, const std::string& summary) const {
+  const Topology& topology = loaded_.scenario.topology;
+  if (ns3_) {
+    write_text_file(ns3_->fct, ns3_fct(results));
+    write_text_file(ns3_->pfc, ns3_pfc(topology, results));
+    if (!ns3_->qlen.empty()) write_text_file(ns3_->qlen, ns3_qlen(results));
+  }
+  if (!folder_) return ns3_ ? fmt::format("Completion times are in {}.\n", ns3_->fct.string()) : "";
+
+  write_text_file(*folder_ / "flows.csv", flows_csv(topology, results));
+  write_text_file(*folder_ / "ports.csv", ports_csv(topology, results));
+  for (const TextFile& copy : loaded_.inputs.copies()) {
+    fs::create_directories((*folder_ / copy.path).parent_path());
+    write_text_file(*folder_ / copy.path, copy.text);
+  }
+  write_text_file(resolved_scenario_path(),
+                  fmt::format("{}\n{}", kResolvedMark, loaded_.resolved_yaml));
+  const fs::path log = *folder_ / "controller.log";
+  if (!results.controllers.empty() || fs::exists(log))
+    write_text_file(log, controller_log(results));
+  write_text_file(*folder_ / "summary.json", summary);
+  return fmt::format("Results are in {}.\n", folder_->string());
+}
+
+}  // namespace rocelab

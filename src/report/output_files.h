@@ -1,0 +1,28 @@
+// The files that a run leaves behind.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "formats/scenario_file.h"
+#include "run/results.h"
+
+namespace rocelab {
+
+class OutputFiles {
+ public:
+  // Makes the folder, and throws an InputError now for what could not be written after the run.
+  OutputFiles(std::optional<std::filesystem::path> folder, const LoadedScenario& loaded);
+
+  // Returns a sentence that says where they are, or nothing if there are none.
+  std::string write(const Results& results, const std::string& summary) const;
+
+ private:
+  std::filesystem::path resolved_scenario_path() const;
+
+  std::optional<std::filesystem::path> folder_;
+  const LoadedScenario& loaded_;
+  std::optional<Ns3Outputs> ns3_;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,82 @@
+#include "report/summary.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace rocelab {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormat = 1;
+constexpr std::array kEndings{"flows-over", "stop", "stalled", "interrupted", "controller-fault"};
+
+double tidy(double value) { return std::round(value * 1e6) / 1e6; }
+
+Json slowdown_of(const std::optional<Percentiles>& slowdown) {
+  if (!slowdown) return {{"p50", nullptr}, {"p95", nullptr}, {"p99", nullptr}};
+  return {{"p50", tidy(slowdown->p50)}, {"p95", tidy(slowdown->p95)}, {"p99", tidy(slowdown->p99)}};
+}
+
+Json findings_of(const Results& results) {
+  Json findings = Json::array();
+  for (const Finding& finding : results.findings) {
+    findings.push_back({{"code", finding.code},
+                        {"severity", name_of(finding.severity)},
+                        {"where", finding.where},
+                        {"message", finding.message}});
+  }
+  return findings;
+}
+
+Json controllers_of(const Results& results) {
+  Json controllers = Json::array();
+  for (const ControllerReport& report : results.controllers) {
+    Json counters = Json::object();
+    for (const auto& [name, total] : report.counters) counters[name] = total;
+    controllers.push_back({{"name", report.name}, {"counters", counters}});
+  }
+  return controllers;
+}
+
+}  // namespace
+
+std::string_view name_of(Severity severity) {
+  constexpr std::array kNames{"error", "warning", "info"};
+  return kNames.at(static_cast<size_t>(severity));
+}
+
+std::string summary_json(const Scenario& scenario, const Results& results, const RunCost& cost) {
+  const Totals& totals = results.totals;
+  const Json summary{
+      {"format", kFormat},
+      {"seed", scenario.seed},
+      {"digest", results.digest},
+      {"ending", kEndings.at(static_cast<size_t>(results.ending))},
+      {"simulated_ns", results.end.ns()},
+      {"packet_hops", totals.packet_hops},
+      {"flows", {{"total", results.flows.size()}, {"finished", totals.finished_flows}}},
+      {"goodput_gbps", tidy(totals.goodput.gbps())},
+      {"fairness", totals.fairness ? Json(tidy(*totals.fairness)) : Json()},
+      {"slowdown", slowdown_of(totals.slowdown)},
+      {"queue_bytes",
+       {{"mean", totals.queue.mean.count()},
+        {"p99", totals.queue.p99.count()},
+        {"max", totals.queue.max.count()}}},
+      {"drops", totals.drops},
+      {"pause_frames", totals.pause_frames},
+      {"ecn_marks", totals.ecn_marks},
+      {"cnps", totals.cnps},
+      {"retransmitted_packets", totals.retransmitted_packets},
+      {"controllers", controllers_of(results)},
+      {"findings", findings_of(results)},
+      {"run",
+       {{"version", cost.version},
+        {"threads", cost.threads},
+        {"cpu_seconds", tidy(cost.cpu_seconds)},
+        {"wall_seconds", tidy(cost.wall_seconds)}}}};
+  // Paths and counter names are the user's bytes, and need not be UTF-8.
+  return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace rocelab

@@ -1,0 +1,24 @@
+// summary.json: the result of a run, for programs. docs/results.md describes it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "run/results.h"
+#include "scenario/scenario.h"
+
+namespace rocelab {
+
+// All that is not the same from one run of a scenario to the next.
+struct RunCost {
+  std::string version;
+  int threads = 1;
+  double cpu_seconds = 0;
+  double wall_seconds = 0;
+};
+
+std::string_view name_of(Severity severity);
+
+std::string summary_json(const Scenario& scenario, const Results& results, const RunCost& cost);
+
+}  // namespace rocelab

@@ -1,0 +1,58 @@
+// Node names are ours or plain numbers, so no field needs quoting.
+#include "report/tables.h"
+
+#include <fmt/format.h>
+
+#include <iterator>
+
+namespace rocelab {
+namespace {
+
+template <class T>
+std::string only_if(bool known, T value) {
+  return known ? fmt::to_string(value) : "";
+}
+
+}  // namespace
+
+std::string flows_csv(const Topology& topology, const Results& results) {
+  std::string csv =
+      "id,src,dst,size_bytes,start_ns,fct_ns,ideal_ns,slowdown,delivered_bytes,goodput_gbps,cnps,"
+      "retransmitted_packets,limited_by\n";
+  for (size_t id = 0; id < results.flows.size(); ++id) {
+    const FlowResult& flow = results.flows[id];
+    fmt::format_to(
+        std::back_inserter(csv), "{},{},{},{},{},{},{},{},{},{:.6f},{},{},{}\n", id,
+        topology.node(flow.spec.source).name, topology.node(flow.spec.destination).name,
+        only_if(flow.is_sized(), flow.spec.size.count()), flow.spec.start.ns(),
+        only_if(flow.finished(), flow.lifetime().ns()), only_if(flow.is_sized(), flow.ideal.ns()),
+        flow.finished() ? fmt::format("{:.6f}", flow.slowdown()) : "", flow.delivered.count(),
+        flow.goodput().gbps(), flow.outcome.cnps, flow.outcome.retransmitted_packets,
+        flow.started() ? name_of(flow.outcome.limited_by) : "not-started");
+  }
+  return csv;
+}
+
+std::string ports_csv(const Topology& topology, const Results& results) {
+  std::string csv =
+      "node,port,peer,speed_gbps,tx_packets,tx_bytes,rx_packets,rx_bytes,utilization,drops,"
+      "link_drops,buffer_drops,no_route_drops,ecn_marks,pause_frames_sent,pause_frames_received,"
+      "paused_ns,queue_mean_bytes,queue_p99_bytes,queue_max_bytes,headroom_bytes\n";
+  for (const PortResult& port : results.ports) {
+    const PortEvents& events = port.events;
+    const auto out = std::back_inserter(csv);
+    fmt::format_to(out, "{},{},{},{},{},{},{},{},{:.6f},", topology.node(port.end.node).name,
+                   topology.port_name(port.end), topology.place_name(topology.far_end(port.end)),
+                   topology.cable_at(port.end).speed.gbps(), port.sent.frames,
+                   port.sent.bytes.count(), port.received.frames, port.received.bytes.count(),
+                   port.utilization);
+    fmt::format_to(out, "{},{},{},{},{},{},{},{},", port.drops(), events.lost_on_link.frames,
+                   events.buffer_drops.frames, events.no_route_drops.frames, events.ecn_marks,
+                   events.pauses_sent, events.pauses_received, port.paused.ns());
+    fmt::format_to(out, "{},{},{},{}\n", port.queue.mean.count(), port.queue.p99.count(),
+                   port.queue.max.count(), port.headroom.count());
+  }
+  return csv;
+}
+
+}  // namespace rocelab

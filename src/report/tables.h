@@ -1,0 +1,14 @@
+// flows.csv and ports.csv. docs/results.md describes their columns.
+#pragma once
+
+#include <string>
+
+#include "run/results.h"
+#include "scenario/topology.h"
+
+namespace rocelab {
+
+std::string flows_csv(const Topology& topology, const Results& results);
+std::string ports_csv(const Topology& topology, const Results& results);
+
+}  // namespace rocelab

@@ -1,0 +1,161 @@
+#include "report/terminal.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+
+namespace rocelab {
+namespace {
+
+constexpr size_t kWidth = 88;
+constexpr size_t kLabelWidth = 14;
+
+// Breaks text between words, and indents every line but the first.
+std::string wrapped(std::string_view text, size_t indent) {
+  std::string lines;
+  size_t column = indent;
+  for (const std::string_view word : split(text, " ")) {
+    if (column > indent) {
+      const bool fits = column + 1 + word.size() <= kWidth;
+      lines += fits ? " " : fmt::format("\n{:{}}", "", indent);
+      column = fits ? column + 1 : indent;
+    }
+    lines += word;
+    column += word.size();
+  }
+  return lines + "\n";
+}
+
+std::string row(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<{}}{}", label, kLabelWidth - 2, wrapped(text, kLabelWidth));
+}
+
+std::string heading(const Scenario& scenario) {
+  std::set<std::string> controllers;
+  const std::vector<NodeId> hosts = scenario.topology.hosts();
+  for (const NodeId id : hosts) {
+    controllers.insert(
+        std::filesystem::path(scenario.host(id).controller.name).filename().string());
+  }
+  const int64_t switches = std::ssize(scenario.topology.nodes()) - std::ssize(hosts);
+  return fmt::format("{}, {} switch{}, controller {}, seed {}\n\n",
+                     count_of(std::ssize(hosts), "host"), fmt::group_digits(switches),
+                     switches == 1 ? "" : "es", fmt::join(controllers, " and "), scenario.seed);
+}
+
+std::string flows_line(const Results& results) {
+  const int64_t sized = std::ranges::count_if(results.flows, &FlowResult::is_sized);
+  const int64_t endless = std::ssize(results.flows) - sized;
+  std::vector<std::string> parts;
+  if (sized > 0 || endless == 0) {
+    parts.push_back(fmt::format("{} of {} finished",
+                                fmt::group_digits(results.totals.finished_flows),
+                                fmt::group_digits(sized)));
+  }
+  if (endless > 0)
+    parts.push_back(fmt::format("{} without a size ran", fmt::group_digits(endless)));
+  return fmt::format("{}, in {}", fmt::join(parts, " and "), rounded(results.end - results.start));
+}
+
+std::string limits_line(const Results& results) {
+  std::map<Limit, int64_t> counts;
+  for (const FlowResult& flow : results.flows) {
+    if (flow.started()) ++counts[flow.outcome.limited_by];
+  }
+  std::multimap<int64_t, Limit, std::greater<>> by_count;
+  for (const auto& [limit, count] : counts) by_count.emplace(count, limit);
+  std::vector<std::string> parts;
+  for (const auto& [count, limit] : by_count) {
+    parts.push_back(fmt::format("{} ({})", name_of(limit), count_of(count, "flow")));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string counters_line(const ControllerReport& report) {
+  std::vector<std::string> parts;
+  for (const auto& [name, total] : report.counters) {
+    parts.push_back(fmt::format("{} {}", name, fmt::group_digits(total)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+std::string terminal_summary(const Scenario& scenario, const Results& results,
+                             const RunCost& cost) {
+  const Totals& totals = results.totals;
+  std::string text = heading(scenario) + row("Flows", flows_line(results));
+  if (totals.fairness) {
+    text += row("Goodput", fmt::format("{:.2f} Gb/s in all, fairness {:.3f}", totals.goodput.gbps(),
+                                       *totals.fairness));
+    text += row("Limited by", limits_line(results));
+  }
+  if (const auto& slowdown = totals.slowdown) {
+    text += row("Slowdown", fmt::format("{:.2f} median, {:.2f} p95, {:.2f} p99", slowdown->p50,
+                                        slowdown->p95, slowdown->p99));
+  }
+  if (totals.busiest_port) {
+    text += row("Queue", fmt::format("{} mean, {} p99, {} max, at {}", rounded(totals.queue.mean),
+                                     rounded(totals.queue.p99), rounded(totals.queue.max),
+                                     scenario.topology.place_name(*totals.busiest_port)));
+  }
+  text += row("Signals", fmt::format("{}, {}, {}", count_of(totals.ecn_marks, "ECN mark"),
+                                     count_of(totals.cnps, "CNP"),
+                                     count_of(totals.pause_frames, "pause frame")));
+  text += row("Loss", fmt::format("{}, {} sent again", count_of(totals.drops, "drop"),
+                                  count_of(totals.retransmitted_packets, "packet")));
+  for (const ControllerReport& report : results.controllers) {
+    if (!report.counters.empty()) text += row("Counters", counters_line(report));
+  }
+  text += terminal_findings(results);
+  return text + fmt::format("\nModelled {} in {:.2f} s. Digest {}.\n",
+                            count_of(totals.packet_hops, "packet-hop"), cost.wall_seconds,
+                            results.digest);
+}
+
+std::string terminal_findings(const Results& results) {
+  std::string text;
+  for (const Finding& finding : results.findings) {
+    text += fmt::format("\n{} [{}] {}\n  {}", name_of(finding.severity), finding.code,
+                        finding.where, wrapped(finding.message, 2));
+  }
+  return text;
+}
+
+std::string terminal_printed(const Results& results) {
+  constexpr int64_t kMostShown = 12;
+  std::string text;
+  for (const ControllerReport& report : results.controllers) {
+    const int64_t shown = std::min(std::ssize(report.lines), kMostShown);
+    for (int64_t i = 0; i < shown; ++i) {
+      text += fmt::format("{}: {}\n", report.name, report.lines[static_cast<size_t>(i)]);
+    }
+    const int64_t more = std::ssize(report.lines) - shown + report.lines_dropped;
+    if (more > 0) {
+      text += fmt::format("{}: and {}; with -o DIR, see DIR/controller.log\n", report.name,
+                          count_of(more, "more line"));
+    }
+  }
+  return text;
+}
+
+std::string controller_log(const Results& results) {
+  std::string text;
+  for (const ControllerReport& report : results.controllers) {
+    for (const std::string& line : report.lines) text += fmt::format("{}: {}\n", report.name, line);
+    if (report.lines_dropped > 0) {
+      text += fmt::format("{}: {} did not fit\n", report.name,
+                          count_of(report.lines_dropped, "more line"));
+    }
+  }
+  return text;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,139 @@
+#include "run/collect.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/digest.h"
+
+namespace rocelab {
+namespace {
+
+// A run whose flows are all over ended with the last of them, however long its links took to drain.
+void collect_flows(const std::vector<FlowSpec>& flows, const Fabric& fabric, Time now,
+                   Results& results) {
+  results.flows.reserve(flows.size());
+  results.start = flows.empty() ? Time() : std::ranges::min(flows, {}, &FlowSpec::start).start;
+  Time last_end = results.start;
+  bool all_over = true;
+  for (FlowId id = 0; id < flows.size(); ++id) {
+    const Connection& connection = fabric.connection(id);
+    const MessageRun messages = fabric.transport_of(flows[id].source).messages_of(flows[id]);
+    const bool running = connection.requester != nullptr;
+    const FlowResult& flow = results.flows.emplace_back(
+        FlowResult{.spec = flows[id],
+                   .outcome = running ? connection.requester->outcome(now) : connection.outcome,
+                   .ideal = connection.baseline.completion,
+                   .delivered = messages.offset_of(connection.responder.expected())});
+    all_over &= flow.started() && !running;
+    last_end = std::max(last_end, flow.outcome.end);
+  }
+  if (all_over && results.ending != Ending::kControllerFault) results.ending = Ending::kFlowsOver;
+  results.end = all_over ? last_end : std::max(now, results.start);
+}
+
+void collect_ports(const Scenario& scenario, const Fabric& fabric, Results& results) {
+  const Duration span = results.end - results.start;
+  auto next_switch = fabric.switches().begin();
+  for (NodeId id = 0; id < scenario.topology.nodes().size(); ++id) {
+    const Switch* const as_switch = scenario.topology.node(id).is_switch ? *next_switch++ : nullptr;
+    const std::vector<Port>& ports = fabric.node(id).ports();
+    for (PortId index = 0; index < ports.size(); ++index) {
+      const Port& port = ports[index];
+      PortResult& result = results.ports.emplace_back();
+      result.end = {id, index};
+      result.sent = port.sent;
+      result.received = port.received;
+      result.events = port.events;
+      result.utilization = std::min(1.0, ratio(rate_of(port.bytes_on_wire(), span), port.rate));
+      result.paused = port.pause.total(results.end);
+      result.paused_at_end = port.pause.stopped() != 0;
+      if (as_switch == nullptr) continue;
+      result.queue = as_switch->busiest_queue(index, results.start, results.end);
+      result.headroom = as_switch->buffer().plan().ports[index].headroom.size;
+      result.overflow = as_switch->overflow_at(index);
+    }
+  }
+}
+
+// Percentile p is element floor(p n) of the sorted values, as in the HPCC paper's analysis.
+std::optional<Percentiles> percentiles_of(std::vector<double> values) {
+  if (values.empty()) return std::nullopt;
+  std::ranges::sort(values);
+  const auto at = [&](size_t percent) { return values[values.size() * percent / 100]; };
+  return Percentiles{at(50), at(95), at(99)};
+}
+
+void add_up_flows(const Results& results, Totals& totals) {
+  std::vector<double> slowdowns;
+  Bytes delivered;
+  double started = 0;
+  double sum = 0;
+  double sum_of_squares = 0;
+  for (const FlowResult& flow : results.flows) {
+    if (!flow.started()) continue;
+    if (flow.finished()) slowdowns.push_back(flow.slowdown());
+    delivered += flow.delivered;
+    totals.cnps += flow.outcome.cnps;
+    totals.retransmitted_packets += flow.outcome.retransmitted_packets;
+    totals.timeouts += flow.outcome.timeouts;
+    const double goodput = flow.goodput().gbps();
+    started += 1;
+    sum += goodput;
+    sum_of_squares += goodput * goodput;
+  }
+  totals.finished_flows = std::ssize(slowdowns);
+  totals.slowdown = percentiles_of(std::move(slowdowns));
+  totals.goodput = rate_of(delivered, results.end - results.start);
+  if (sum > 0) totals.fairness = std::min(1.0, sum * sum / (started * sum_of_squares));
+}
+
+void add_up_ports(const Results& results, Totals& totals) {
+  for (const PortResult& port : results.ports) {
+    totals.packet_hops += port.sent.frames - port.events.lost_on_link.frames;
+    totals.drops += port.drops();
+    totals.pause_frames += port.events.pauses_sent;
+    totals.ecn_marks += port.events.ecn_marks;
+    if (port.queue.is_busier_than(totals.queue)) {
+      totals.queue = port.queue;
+      totals.busiest_port = port.end;
+    }
+  }
+}
+
+std::string digest_of(const Results& results) {
+  std::string bytes;
+  const auto add = [&](std::initializer_list<int64_t> numbers) {
+    const size_t added = numbers.size() * sizeof(int64_t);
+    bytes.resize(bytes.size() + added);
+    std::memcpy(&bytes[bytes.size() - added], numbers.begin(), added);
+  };
+  for (const FlowResult& flow : results.flows) {
+    const SenderOutcome& outcome = flow.outcome;
+    add({flow.spec.source, flow.spec.destination, flow.spec.size.count(),
+         flow.spec.start.since_zero().ps(), flow.lifetime().ps(), flow.delivered.count(),
+         static_cast<int64_t>(outcome.state), static_cast<int64_t>(outcome.limited_by),
+         outcome.cnps, outcome.retransmitted_packets, outcome.timeouts});
+  }
+  for (const PortResult& port : results.ports) {
+    add({port.sent.frames, port.sent.bytes.count(), port.received.frames,
+         port.received.bytes.count(), port.drops(), port.events.ecn_marks, port.events.pauses_sent,
+         port.paused.ps(), port.queue.mean.count(), port.queue.max.count()});
+  }
+  return rocelab::digest_of(bytes);
+}
+
+}  // namespace
+
+Results collect(const Scenario& scenario, const std::vector<FlowSpec>& flows, const Fabric& fabric,
+                Ending ending, Time now) {
+  Results results;
+  results.ending = ending;
+  collect_flows(flows, fabric, now, results);
+  collect_ports(scenario, fabric, results);
+  add_up_flows(results, results.totals);
+  add_up_ports(results, results.totals);
+  results.digest = digest_of(results);
+  return results;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,18 @@
+// Says what a run's results mean: each finding names a place, the evidence and the mend.
+#pragma once
+
+#include <vector>
+
+#include "cc/controller.h"
+#include "run/results.h"
+#include "scenario/scenario.h"
+
+namespace rocelab {
+
+// The most severe come first.
+std::vector<Finding> diagnose(const Scenario& scenario, const Results& results);
+
+Finding describe_fault(const Scenario& scenario, const Results& results,
+                       const ControllerFault& fault);
+
+}  // namespace rocelab

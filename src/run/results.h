@@ -1,0 +1,122 @@
+// All that a run found. Nothing here depends on the machine or the wall clock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.h"
+#include "fabric/nic/connection.h"
+#include "fabric/port.h"
+#include "fabric/switch/switch.h"
+#include "scenario/workload.h"
+
+namespace rocelab {
+
+enum class Severity : uint8_t { kError, kWarning, kInfo };
+
+struct Finding {
+  std::string code;
+  Severity severity = Severity::kInfo;
+  std::string where;
+  std::string message;  // The evidence, and the mend.
+};
+
+struct FlowResult {
+  FlowSpec spec;
+  SenderOutcome outcome;  // For a flow that did not finish, `end` is when it or the run ended.
+  Duration ideal;
+  Bytes delivered;
+
+  bool is_sized() const { return spec.size != kEndless; }
+  bool started() const { return outcome.state != SenderOutcome::State::kNotStarted; }
+  bool finished() const { return outcome.state == SenderOutcome::State::kFinished; }
+  Duration lifetime() const { return started() ? outcome.end - spec.start : Duration(); }
+  Rate goodput() const { return rate_of(delivered, lifetime()); }
+  double slowdown() const { return std::max(1.0, ratio(lifetime(), ideal)); }
+};
+
+struct PortResult {
+  LinkEnd end;
+  FrameCount sent;
+  FrameCount received;
+  PortEvents events;
+  double utilization = 0;
+  Duration paused;
+  bool paused_at_end = false;
+  // For switches.
+  DepthSummary queue;
+  Bytes headroom;
+  HeadroomOverflow overflow;
+
+  int64_t drops() const {
+    return events.lost_on_link.frames + events.buffer_drops.frames + events.no_route_drops.frames;
+  }
+};
+
+struct Percentiles {
+  double p50 = 0;
+  double p95 = 0;
+  double p99 = 0;
+};
+
+struct Totals {
+  int64_t packet_hops = 0;
+  int64_t finished_flows = 0;
+  Rate goodput;
+  std::optional<double> fairness;       // Jain's index of the flows' goodputs.
+  std::optional<Percentiles> slowdown;  // Of the flows that finished.
+  DepthSummary queue;
+  std::optional<LinkEnd> busiest_port;
+  int64_t drops = 0;
+  int64_t pause_frames = 0;
+  int64_t ecn_marks = 0;
+  int64_t cnps = 0;
+  int64_t retransmitted_packets = 0;
+  int64_t timeouts = 0;
+};
+
+struct PauseRecord {
+  Time time;
+  LinkEnd receiver;
+  bool stops = false;
+};
+
+// How many samples found a port's queues holding each whole number of kilobytes.
+struct QueueSnapshot {
+  Time time;
+  LinkEnd port;
+  std::vector<int64_t> counts;
+};
+
+// What users' controllers printed and counted.
+struct ControllerReport {
+  struct Counter {
+    std::string name;
+    uint64_t total = 0;  // Over all NICs.
+  };
+
+  std::string name;
+  std::vector<Counter> counters;
+  std::vector<std::string> lines;
+  int64_t lines_dropped = 0;
+};
+
+enum class Ending : uint8_t { kFlowsOver, kStopTime, kStalled, kInterrupted, kControllerFault };
+
+struct Results {
+  Ending ending = Ending::kFlowsOver;
+  Time start;  // Of the first flow.
+  Time end;
+  std::vector<FlowResult> flows;
+  std::vector<PortResult> ports;
+  Totals totals;
+  std::string digest;
+  std::vector<Finding> findings;
+  std::vector<ControllerReport> controllers;
+  std::vector<PauseRecord> pauses;
+  std::vector<QueueSnapshot> queue_snapshots;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,159 @@
+#include "run/simulation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/unit_text.h"
+#include "fabric/faults.h"
+#include "run/collect.h"
+#include "run/diagnose.h"
+
+namespace rocelab {
+namespace {
+
+// Even without a `stop`, the clock must not overflow.
+Time time_limit(const Scenario& scenario) { return std::min(scenario.stop, Time(kLongestRun * 2)); }
+
+Routes checked_routes(const Scenario& scenario, const Workload& workload) {
+  Routes routes(scenario.topology, workload.flows);
+  for (size_t index = 0; index < workload.flows.size(); ++index) {
+    const FlowSpec& flow = workload.flows[index];
+    if (!routes.path(flow, false).empty()) continue;
+    throw InputError(workload.position_of(index, scenario),
+                     fmt::format("there is no path from host {} to host {}",
+                                 scenario.topology.node(flow.source).name,
+                                 scenario.topology.node(flow.destination).name),
+                     "Join them through switches; hosts do not forward.");
+  }
+  return routes;
+}
+
+// A deadlocked fabric still has events, since its switches refresh their pauses for ever.
+class StallDetector {
+ public:
+  StallDetector(const Scenario& scenario, const Fabric& fabric)
+      : fabric_(fabric), nodes_(static_cast<NodeId>(scenario.topology.nodes().size())) {
+    for (const Link& link : scenario.topology.links()) {
+      period_ = std::max(period_, kShortestPeriod + link.cable.delay * 4);
+    }
+  }
+
+  bool is_stalled() {
+    if (fabric_.now() < next_check_) return false;
+    next_check_ = fabric_.now() + period_;
+    if (fabric_.has_commands() || std::ranges::any_of(fabric_.hosts(), &Host::has_plans)) {
+      moved_ = -1;
+      return false;
+    }
+    const int64_t before = std::exchange(moved_, frames_moved());
+    return before == moved_;
+  }
+
+ private:
+  static constexpr Duration kShortestPeriod = 10_ms;
+
+  int64_t frames_moved() const {
+    int64_t frames = 0;
+    for (NodeId id = 0; id < nodes_; ++id) {
+      for (const Port& port : fabric_.node(id).ports()) {
+        frames += port.sent.frames - port.events.pfc_sent.frames;
+      }
+    }
+    return frames;
+  }
+
+  const Fabric& fabric_;
+  NodeId nodes_;
+  Duration period_;
+  Time next_check_;
+  int64_t moved_ = -1;
+};
+
+}  // namespace
+
+Simulation::Simulation(const Scenario& scenario)
+    : scenario_(scenario),
+      workload_(generate_workload(scenario)),
+      routes_(checked_routes(scenario, workload_)),
+      controllers_(scenario),
+      fabric_(scenario, workload_.flows, routes_, controllers_.by_settings(), make_observers()) {
+  for (const FlowSpec& flow : workload_.flows) {
+    first_start_ = std::min(first_start_, flow.start);
+    total_bytes_ += static_cast<double>(flow.size.count());
+  }
+  if (!workload_.flows.empty() && scenario.stop <= first_start_) {
+    throw InputError(
+        scenario.stop_position,
+        fmt::format("the run stops at {}, before its first flow starts at {}",
+                    to_string(scenario.stop.since_zero()), to_string(first_start_.since_zero())),
+        "Stop it later.");
+  }
+  schedule_faults(scenario, fabric_);
+}
+
+Observers Simulation::make_observers() {
+  Observers observers;
+  if (scenario_.log_pauses) observers.pauses = &pauses_.emplace(scenario_.topology);
+  if (std::optional<QueueSampling> sampling = scenario_.queue_sampling) {
+    sampling->until = std::min(sampling->until, scenario_.stop);
+    if (sampling->from <= sampling->until) {
+      observers.queues = &queues_.emplace(scenario_.topology, *sampling);
+    }
+  }
+  return observers;
+}
+
+Results Simulation::run(const ProgressWatcher& watcher) {
+  std::optional<ControllerFault> fault = controllers_.fault();
+  Ending ending = Ending::kControllerFault;
+  try {
+    if (!fault) ending = advance(watcher);
+  } catch (const ControllerFault& thrown) {
+    fault = thrown;
+  }
+
+  Time now = fabric_.now();
+  if (ending == Ending::kStopTime) now = time_limit(scenario_);
+  if (fault) now = std::max(now, fault->place().time);
+  Results results = collect(scenario_, workload_.flows, fabric_, ending, now);
+  results.findings = diagnose(scenario_, results);
+  if (fault)
+    results.findings.insert(results.findings.begin(), describe_fault(scenario_, results, *fault));
+  results.controllers = controllers_.reports(scenario_.topology);
+  if (pauses_) results.pauses = pauses_->records();
+  if (queues_) results.queue_snapshots = queues_->finish();
+  return results;
+}
+
+Ending Simulation::advance(const ProgressWatcher& watcher) {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kWatchPeriod = std::chrono::milliseconds(100);
+  constexpr uint64_t kVisitsBetweenLooks = 4096;
+  const Time limit = time_limit(scenario_);
+  StallDetector stall(scenario_, fabric_);
+  auto next_watch = Clock::now() + kWatchPeriod;
+  uint64_t next_look = 0;
+  while (fabric_.step(limit)) {
+    if (stall.is_stalled()) return Ending::kStalled;
+    if (!watcher || fabric_.node_visits() < next_look) continue;
+    next_look = fabric_.node_visits() + kVisitsBetweenLooks;
+    if (Clock::now() < next_watch) continue;
+    if (!watcher(progress())) return Ending::kInterrupted;
+    next_watch = Clock::now() + kWatchPeriod;
+  }
+  // With every flow over, collect() turns either into kFlowsOver.
+  return fabric_.has_events() ? Ending::kStopTime : Ending::kStalled;
+}
+
+Progress Simulation::progress() const {
+  double acked = 0;
+  for (const Host* const host : fabric_.hosts())
+    acked += static_cast<double>(host->acked().count());
+  const Time now = std::max(fabric_.now(), first_start_);
+  return {now - first_start_,
+          std::max(acked / total_bytes_, ratio(now - first_start_, scenario_.stop - first_start_))};
+}
+
+}  // namespace rocelab

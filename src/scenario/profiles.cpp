@@ -1,0 +1,92 @@
+#include "scenario/profiles.h"
+
+#include <array>
+
+namespace rocelab {
+namespace {
+
+constexpr Framing kNs3Framing{.gap = 0_B, .whole_nanoseconds = true};
+
+constexpr NicProfile ideal() {
+  NicProfile nic{};
+  nic.name = "ideal";
+  return nic;
+}
+
+constexpr NicProfile bluefield_3() {
+  NicProfile nic{};
+  nic.name = "bluefield-3";
+  nic.latency = 1_us;
+  nic.ack_every = 5;
+  nic.cnp_interval = 4_us;
+  nic.events = {.burst_packets = 3, .handler_time = 1100_ns, .clock_tick = 2_ns};
+  return nic;
+}
+
+constexpr NicProfile ns3_nic() {
+  NicProfile nic{};
+  nic.name = "ns3-hpcc";
+  nic.framing = kNs3Framing;
+  nic.data_header = 48_B;
+  nic.message_header = 0_B;
+  nic.payload_alignment = 1_B;
+  nic.ack_header = 46_B;
+  nic.smallest_ack = 60_B;
+  nic.any_mtu = true;
+  nic.default_message = kWholeFlow;
+  nic.nak_repeat = 500_us;
+  nic.sends_cnps = false;
+  nic.pause_priorities = 0xff;
+  nic.repace = false;
+  nic.baseline = Baseline::kNs3Largest;
+  return nic;
+}
+
+constexpr AsicProfile spectrum(std::string_view name, Bytes buffer, Bytes cell, int64_t most_ports,
+                               Rate capacity, Duration tile_delay = {}) {
+  AsicProfile asic{};
+  asic.name = name;
+  asic.buffer = buffer;
+  asic.cell = cell;
+  asic.most_ports = most_ports;
+  asic.capacity = capacity;
+  asic.port_reserve = 10_KiB;
+  asic.tile_delay = tile_delay;
+  return asic;
+}
+
+constexpr AsicProfile ns3_switch() {
+  AsicProfile asic{};
+  asic.name = "ns3-hpcc";
+  asic.framing = kNs3Framing;
+  asic.latency = {};
+  asic.default_config = "";
+  asic.buffer = 32_MiB;
+  asic.port_reserve = 4_KiB;
+  asic.ecn_step_cells = 1;
+  asic.headroom_rule = HeadroomRule::kThreeDelays;
+  asic.alpha_follows_speed = true;
+  asic.resume_gap = std::optional(3_KiB);
+  asic.pause_frame = 43_B;
+  asic.pause_quanta = 0;
+  asic.round_robin_by_packet = true;
+  asic.telemetry_sent_unit = 128_B;
+  asic.telemetry_queue_unit = 80_B;
+  return asic;
+}
+
+constexpr std::array kNics{bluefield_3(), ideal(), ns3_nic()};
+constexpr std::array kAsics{
+    spectrum("spectrum-4", 158'229'504_B, 192_B, 256, 51'200_Gbps, 120_ns),
+    spectrum("spectrum-3", 60'817'392_B, 144_B, 128, 12'800_Gbps),
+    spectrum("spectrum-2", 34'287'552_B, 144_B, 128, 6'400_Gbps),
+    spectrum("spectrum", 13'945'824_B, 96_B, 64, 3'200_Gbps),
+    ns3_switch(),
+};
+
+}  // namespace
+
+std::span<const NicProfile> nic_profiles() { return kNics; }
+std::span<const AsicProfile> asic_profiles() { return kAsics; }
+
+}  // namespace rocelab

@@ -1,0 +1,115 @@
+// Devices as data. docs/model.md says where each number comes from.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "cc/controller.h"
+#include "core/units.h"
+#include "scenario/qos.h"
+
+namespace rocelab {
+
+// How frames become time on a link.
+struct Framing {
+  Bytes gap = 20_B;  // Preamble and the gap between frames.
+  // ns-3's clock: a duration falls to the whole nanosecond below it, even from an exact one.
+  bool whole_nanoseconds = false;
+};
+
+// Where a flow's base RTT, BDP and ideal completion time come from.
+enum class Baseline : uint8_t {
+  kPath,        // The flow's real path, frames and pipelines.
+  kNs3Pair,     // ns-3's formula for its pair of hosts.
+  kNs3Largest,  // The same, but windows take the largest RTT and BDP of any pair.
+};
+
+// As a message size: the whole flow is one message.
+constexpr Bytes kWholeFlow = Bytes::max();
+
+// The defaults are an `ideal` NIC: real frames, every event, and no delay.
+struct NicProfile {
+  std::string_view name;
+  Framing framing;
+  Duration latency;  // From the wire to the transport.
+
+  // Frames, with their checksums.
+  Bytes data_header = 62_B;
+  Bytes message_header = 16_B;  // The RETH, on a WRITE's first packet.
+  Bytes payload_alignment = 4_B;
+  Bytes ack_header = 66_B;
+  Bytes smallest_ack = 64_B;
+  Bytes cnp_frame = 78_B;
+  Bytes probe_frame = 110_B;
+  Bytes timestamp_bytes = 8_B;
+  Bytes telemetry_bytes = 42_B;
+  bool any_mtu = false;  // Otherwise only InfiniBand's five.
+  Bytes default_message = 64_KiB;
+  int64_t send_depth = 128;
+
+  // A message's last packet is always acknowledged.
+  int64_t ack_every = 1;
+  Bytes ack_after;  // Until this much is sent, only the ends of chunks are acknowledged.
+  Bytes chunk;
+  bool rewind_to_chunk = false;
+  Duration nak_repeat;                     // For the same gap. Zero is never.
+  Duration ack_timeout = 4096_ns * 16384;  // perftest's. Zero is never.
+  int64_t retry_limit = 7;
+
+  bool sends_cnps = true;  // Otherwise a flag on the ACK is the notification.
+  Duration cnp_interval;
+  uint8_t cnp_tos = 194;
+  bool sets_ect = true;
+  PriorityMask pause_priorities = bit(kRocePriority);
+  bool acks_obey_pause = true;
+
+  bool paced = true;
+  bool repace = true;            // A new rate moves the packet that is already waiting.
+  std::optional<Window> window;  // Empty leaves it to the controller.
+  Baseline baseline = Baseline::kPath;
+  EventTiming events;
+};
+
+enum class HeadroomRule : uint8_t {
+  kSpectrum,     // NVIDIA's published formula.
+  kThreeDelays,  // Three times what the link carries in its one-way delay.
+};
+
+// The defaults are what the Spectrum family has in common.
+struct AsicProfile {
+  std::string_view name;
+  Framing framing;
+  Duration latency = 500_ns;
+  std::string_view default_config = "nv set qos roce";  // Empty for ns3_qos().
+
+  Bytes buffer;
+  Bytes cell = 1_B;
+  // A switch with more ports or bandwidth than this gets a buffer larger in proportion.
+  int64_t most_ports = 0;
+  Rate capacity;
+  Bytes port_reserve;  // Taken from the pools for each port; each lossless group may use as much.
+  int64_t ecn_step_cells = 64;
+
+  HeadroomRule headroom_rule = HeadroomRule::kSpectrum;
+  Duration tile_delay;
+  // A port at 2^n times the first host's speed gets 2^n times the alpha, up to 1.
+  bool alpha_follows_speed = false;
+  // If set, a group also pauses when it reaches its shared limit, and resumes this far below it.
+  std::optional<Bytes> resume_gap;
+  Bytes pause_frame = 64_B;
+  uint16_t pause_quanta = 65535;  // Zero pauses until resumed.
+
+  bool round_robin_by_packet = false;
+  // Telemetry is rounded down to these, times `telemetry_scale`.
+  Bytes telemetry_sent_unit = 1_B;
+  Bytes telemetry_queue_unit = 1_B;
+  int64_t telemetry_scale = 1;
+};
+
+// The first of each is the default.
+std::span<const NicProfile> nic_profiles();
+std::span<const AsicProfile> asic_profiles();
+
+}  // namespace rocelab

@@ -1,0 +1,82 @@
+// The traffic that a scenario asks for, before any random choice is made.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/error.h"
+#include "core/units.h"
+#include "scenario/topology.h"
+
+namespace rocelab {
+
+constexpr int64_t kMostFlows = 10'000'000;
+constexpr Bytes kLargestFlow = 1'000'000'000_MB;
+// As a flow's size: it sends until the run stops.
+constexpr Bytes kEndless = kLargestFlow * 1000;
+constexpr uint16_t kRoceUdpPort = 4791;
+
+// What one queue pair sends.
+struct FlowSpec {
+  NodeId source = 0;
+  NodeId destination = 0;
+  Bytes size;
+  Time start;
+  uint16_t source_port = 0;
+  uint16_t destination_port = kRoceUdpPort;
+  std::optional<uint8_t> tos;  // Empty takes the host's.
+  int line = 0;                // In a trace file.
+};
+
+// A cumulative distribution, linear between its points.
+struct SizePoint {
+  Bytes size;
+  double share = 0;
+};
+using SizeDistribution = std::vector<SizePoint>;
+
+// From each source to each destination other than itself.
+struct FlowGroup {
+  std::vector<NodeId> sources;
+  std::vector<NodeId> destinations;
+  Bytes size;
+  Time start;
+  int64_t qps = 1;
+};
+
+// Each host sends to one other, and receives from one.
+struct Permutation {
+  std::vector<NodeId> hosts;
+  Bytes size;
+  Time start;
+  int64_t qps = 1;
+};
+
+struct IncastOverlay {
+  int64_t senders = 0;
+  Bytes size;
+  double load = 0;
+};
+
+// A load is payload, as a share of the hosts' line rate.
+struct Poisson {
+  std::vector<NodeId> hosts;
+  SizeDistribution sizes;
+  double load = 0;
+  Time start;
+  Duration duration;
+  std::optional<IncastOverlay> incast;
+};
+
+struct Trace {
+  std::vector<FlowSpec> flows;
+};
+
+struct Traffic {
+  std::variant<FlowGroup, Permutation, Poisson, Trace> pattern;
+  Position position;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/invariants.cpp support/trial.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC rocelab_report rocelab_doca GTest::gmock GTest::gtest_main)
+target_compile_definitions(test_support PUBLIC ROCELAB_SOURCE="${PROJECT_SOURCE_DIR}")
+# Tests spend their time in the libraries, and compile several times faster unoptimised.
+target_compile_options(test_support PUBLIC -O0)
+
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*_test.cpp")
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE test_support rapidcheck)
+gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 300)
+
+file(GLOB end_to_end_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(end_to_end_tests ${end_to_end_sources})
+target_link_libraries(end_to_end_tests PRIVATE test_support nlohmann_json::nlohmann_json)
+target_compile_definitions(end_to_end_tests PRIVATE ROCELAB_PROGRAM="$<TARGET_FILE:rocelab>")
+gtest_discover_tests(end_to_end_tests NO_PRETTY_VALUES PROPERTIES LABELS end-to-end TIMEOUT 300)
+
+# rocelab compiles these when it runs. This holds them to our warnings, and shows them to clang-tidy.
+file(GLOB_RECURSE controller_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/controllers/*.c")
+add_library(controller_check OBJECT ${controller_sources})
+target_include_directories(controller_check PRIVATE "${PROJECT_SOURCE_DIR}/sdk/include")
+add_dependencies(end_to_end_tests rocelab controller_check)

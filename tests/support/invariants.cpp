@@ -1,0 +1,78 @@
+#include "support/invariants.h"
+
+#include <fmt/format.h>
+
+namespace rocelab {
+namespace {
+
+using Broken = std::vector<std::string>;
+
+// Every byte that a port sent was lost on the link, is still on it, or arrived.
+void check_links(const Topology& topology, const Fabric& fabric, Broken& broken) {
+  for (const Link& link : topology.links()) {
+    for (const LinkEnd from : {link.a, link.b}) {
+      const LinkEnd to = topology.far_end(from);
+      const Port& sender = fabric.node(from.node).ports()[from.port];
+      const Port& receiver = fabric.node(to.node).ports()[to.port];
+      Bytes accounted = sender.events.lost_on_link.bytes + receiver.received.bytes;
+      for (uint32_t i = 0; i < receiver.arrivals.size(); ++i)
+        accounted += receiver.arrivals[i].packet.size();
+      if (accounted != sender.sent.bytes) {
+        broken.push_back(fmt::format("bytes are not conserved from {}", topology.place_name(from)));
+      }
+    }
+  }
+}
+
+// Every byte that a switch took in was dropped, is still queued, or left.
+void check_switches(const Topology& topology, const Fabric& fabric, Broken& broken) {
+  for (const Switch* const node : fabric.switches()) {
+    Bytes balance;
+    Bytes queued;
+    for (PortId id = 0; id < node->ports().size(); ++id) {
+      const Port& port = node->ports()[id];
+      const PortEvents& events = port.events;
+      balance += port.received.bytes - events.pfc_received.bytes - events.buffer_drops.bytes -
+                 events.no_route_drops.bytes;
+      balance -= port.sent.bytes - events.pfc_sent.bytes;
+      queued += node->queued_at(id);
+    }
+    const std::string& name = topology.node(node->id()).name;
+    if (balance != queued) broken.push_back(fmt::format("bytes are not conserved in {}", name));
+    if (queued.is_zero() != node->buffer().is_empty()) {
+      broken.push_back(fmt::format("the accounts of {} disagree with its queues", name));
+    }
+  }
+}
+
+void check_flows(const Results& results, Broken& broken) {
+  for (size_t id = 0; id < results.flows.size(); ++id) {
+    const FlowResult& flow = results.flows[id];
+    if (flow.finished() ? flow.delivered != flow.spec.size : flow.delivered > flow.spec.size) {
+      broken.push_back(fmt::format("flow {} delivered {} bytes", id, flow.delivered.count()));
+    }
+  }
+}
+
+// When the last flow is over, the fabric drains completely.
+void check_drained(const Fabric& fabric, Broken& broken) {
+  if (fabric.telemetry().in_use() > 0) broken.emplace_back("telemetry records leaked");
+  for (const Switch* const node : fabric.switches()) {
+    if (!node->buffer().is_empty()) broken.emplace_back("a buffer did not return to zero");
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> broken_invariants(const Scenario& scenario, const Fabric& fabric,
+                                           const Results& results) {
+  Broken broken;
+  check_links(scenario.topology, fabric, broken);
+  check_switches(scenario.topology, fabric, broken);
+  check_flows(results, broken);
+  if (results.totals.finished_flows == std::ssize(results.flows) && !fabric.has_events())
+    check_drained(fabric, broken);
+  return broken;
+}
+
+}  // namespace rocelab

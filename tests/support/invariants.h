@@ -1,0 +1,15 @@
+// What must hold of any fabric after any run, checked from outside the model.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fabric/fabric.h"
+#include "run/results.h"
+
+namespace rocelab {
+
+std::vector<std::string> broken_invariants(const Scenario& scenario, const Fabric& fabric,
+                                           const Results& results);
+
+}  // namespace rocelab

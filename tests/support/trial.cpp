@@ -1,0 +1,72 @@
+#include "support/trial.h"
+
+#include "core/text.h"
+#include "run/simulation.h"
+#include "support/invariants.h"
+
+namespace rocelab {
+namespace {
+
+LoadedScenario load_text(const std::string& yaml, const Assignments& assignments) {
+  ScenarioChanges changes;
+  changes.assignments = assignments;
+  return read_scenario({"s.yaml", yaml}, changes);
+}
+
+}  // namespace
+
+Trial::Trial(const std::string& yaml, const Assignments& assignments)
+    : Trial(load_text(yaml, assignments)) {}
+
+Trial::Trial(LoadedScenario loaded) : loaded_(std::move(loaded)) {
+  Simulation simulation(loaded_.scenario);
+  results_ = simulation.run();
+  node_visits_ = simulation.fabric().node_visits();
+  EXPECT_THAT(broken_invariants(loaded_.scenario, simulation.fabric(), results_),
+              testing::IsEmpty())
+      << loaded_.resolved_yaml;
+}
+
+const PortResult& Trial::port(const std::string& name) const {
+  for (const PortResult& port : results_.ports) {
+    if (scenario().topology.place_name(port.end) == name) return port;
+  }
+  throw std::invalid_argument(name);
+}
+
+std::vector<std::string> Trial::codes() const {
+  std::vector<std::string> codes;
+  for (const Finding& finding : results_.findings) codes.push_back(finding.code);
+  return codes;
+}
+
+std::string Trial::finding(const std::string& code) const {
+  for (const Finding& finding : results_.findings) {
+    if (finding.code == code) return finding.where + ": " + finding.message;
+  }
+  return "no such finding";
+}
+
+std::string refusal_of(const std::string& yaml, const Assignments& assignments) {
+  try {
+    const LoadedScenario loaded = load_text(yaml, assignments);
+    const Simulation simulation(loaded.scenario);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+std::string Files::write(const std::string& name, const std::string& text) const {
+  std::filesystem::create_directories((path() / name).parent_path());
+  write_text_file(path() / name, text);
+  return path_of(name);
+}
+
+std::string Files::read(const std::string& name) const {
+  return read_text_file(path() / name, {name});
+}
+
+std::string source_path(const std::string& name) { return ROCELAB_SOURCE "/" + name; }
+
+}  // namespace rocelab

@@ -1,0 +1,73 @@
+// Runs a scenario that is written in a test.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "core/temp_folder.h"
+#include "core/unit_text.h"
+#include "formats/scenario_file.h"
+#include "run/results.h"
+
+namespace rocelab {
+
+using Assignments = std::vector<std::string>;
+
+// Every trial also checks the fabric's invariants, and fails the test if one is broken.
+class Trial {
+ public:
+  explicit Trial(const std::string& yaml, const Assignments& assignments = {});
+  explicit Trial(LoadedScenario loaded);
+
+  const Scenario& scenario() const { return loaded_.scenario; }
+  const Results& results() const { return results_; }
+  const Totals& totals() const { return results_.totals; }
+  const FlowResult& flow(size_t id) const { return results_.flows.at(id); }
+  // Such as "sw0:swp1".
+  const PortResult& port(const std::string& name) const;
+  uint64_t node_visits() const { return node_visits_; }
+
+  bool all_finished() const { return totals().finished_flows == std::ssize(results_.flows); }
+  std::vector<std::string> codes() const;
+  // "where: message" of the first finding with this code.
+  std::string finding(const std::string& code) const;
+
+ private:
+  LoadedScenario loaded_;
+  Results results_;
+  uint64_t node_visits_ = 0;
+};
+
+// The message with which the scenario is refused, as if it were in "s.yaml".
+std::string refusal_of(const std::string& yaml, const Assignments& assignments = {});
+
+// A folder of files for one test.
+class Files : public TempFolder {
+ public:
+  // Returns its full path.
+  std::string write(const std::string& name, const std::string& text) const;
+  std::string read(const std::string& name) const;
+  std::string path_of(const std::string& name) const { return (path() / name).string(); }
+};
+
+// Of a file in the source tree.
+std::string source_path(const std::string& name);
+
+template <class Amount>
+requires std::derived_from<Amount, Quantity<Amount>> std::ostream& operator<<(std::ostream& out,
+                                                                              Amount amount) {
+  return out << to_string(amount);
+}
+inline std::ostream& operator<<(std::ostream& out, Time time) { return out << time.since_zero(); }
+inline std::ostream& operator<<(std::ostream& out, Limit limit) { return out << name_of(limit); }
+
+template <class T>
+auto between(T least, T most) {
+  return testing::AllOf(testing::Ge(least), testing::Le(most));
+}
+
+}  // namespace rocelab
