@@ -17,10 +17,12 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
-void unify_line_ends(std::string& text) {
+void unify_white_space(std::string& text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
   size_t kept = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
+    if (std::string_view(text).substr(i).starts_with(kNoBreakSpace)) text[++i] = ' ';
     text[kept++] = text[i] == '\r' ? '\n' : text[i];
   }
   text.resize(kept);
@@ -74,7 +76,7 @@ std::string read_text_file(const std::filesystem::path& path, const Position& na
                      "Save it as UTF-8.");
   }
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  unify_line_ends(text);
+  unify_white_space(text);
   return text;
 }
 

@@ -17,7 +17,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 // "1 flow", "3,201 flows".
 std::string count_of(int64_t count, std::string_view noun);
 
-// Reads a UTF-8 file without its byte-order mark, with every line ending as "\n".
+// Reads a UTF-8 file without its byte-order mark, with every line ending as "\n", and with plain
+// spaces for the no-break ones that pasting from a web page leaves.
 // `named_at` is where the user named the file, and is blamed if it cannot be read.
 std::string read_text_file(const std::filesystem::path& path, const Position& named_at);
 

@@ -86,8 +86,8 @@ TEST(Suggest, NamesTheNearestOrListsAll) {
 
 TEST(TextFile, ReadsAsIfSavedOnUnix) {
   const Files files;
-  files.write("a", "\xEF\xBB\xBFone\r\ntwo\rthree\n");
-  EXPECT_EQ(files.read("a"), "one\ntwo\nthree\n");
+  files.write("a", "\xEF\xBB\xBFone\r\ntwo\rthree\u00a0\n");
+  EXPECT_EQ(files.read("a"), "one\ntwo\nthree \n");
   files.write("b", std::string("\xFF\xFEo\0n\0", 6));
   EXPECT_THAT([&] { files.read("b"); }, ThrowsMessage<InputError>(HasSubstr("UTF-16")));
 }

@@ -23,7 +23,6 @@ rocelab::Registry& registry() { return PccNic::current().registry(); }
 
 // "NAME, text" gives NAME. One with no name is known by its id.
 std::string name_in(uint64_t address, uint32_t size, uint32_t id) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the API passes addresses as integers.
   const auto* const text = reinterpret_cast<const char*>(address);
   const std::string_view whole(text, text == nullptr ? 0 : strnlen(text, size));
   const std::string_view name = rocelab::trim(whole.substr(0, whole.find(',')));
@@ -152,7 +151,7 @@ void doca_pcc_dev_trace_5(int format_id, uint64_t arg1, uint64_t arg2, uint64_t 
 }
 
 // What the linker makes of a controller's call to exit().
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
 void __wrap_exit(int /*status*/) { std::abort(); }
 
 }  // extern "C"

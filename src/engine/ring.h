@@ -27,6 +27,10 @@ class Ring {
 
   void pop() { ++head_; }
 
+  // Hints that the items a little way past the front, or past the back, will be used soon.
+  void prefetch_front() const { __builtin_prefetch(&(*this)[kPrefetchDistance]); }
+  void prefetch_back() const { __builtin_prefetch(&(*this)[size() + kPrefetchDistance], 1); }
+
   // A ring that once held a long queue would otherwise walk through all its cold memory.
   void rewind_if_empty() {
     const uint32_t keep = empty() ? 0 : ~0U;
@@ -36,6 +40,7 @@ class Ring {
 
  private:
   static constexpr uint32_t kFirstCapacity = 8;
+  static constexpr uint32_t kPrefetchDistance = 3;
 
   [[gnu::noinline]] void grow() {
     const uint32_t count = size();

@@ -49,6 +49,7 @@ class Node : public Actor {
     Port& port = ports_[id];
     const Packet packet = port.arrivals.front().packet;
     port.arrivals.pop();
+    port.arrivals.prefetch_front();
     // An empty ring still has a readable slot, so the choice below needs no branch.
     const Time next = port.arrivals.front().time;
     agenda().set(id, port.arrivals.empty() ? Time::never() : next);
@@ -67,6 +68,7 @@ class Node : public Actor {
     // The peer sees later frames by itself, when it takes the one before.
     outbox.post_if(port.peer_arrivals->empty(), port.peer, arrival);
     port.peer_arrivals->push({arrival, packet});
+    port.peer_arrivals->prefetch_back();
   }
 
   void receive_pause(PortId id, const Packet& frame, PriorityMask obeyed, Time now);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/text.h"
 #include "core/unit_text.h"
 #include "formats/nvue.h"
 #include "formats/overrides.h"
@@ -21,6 +22,9 @@ NvueText read_config(Value& value, Inputs& inputs) {
   if (value.kind == Value::Kind::kMap) {
     Section section(value, {"file"});
     TextFile file = inputs.read(section.need("file", "switch.conf"));
+    if (trim(file.text).empty()) {
+      inputs.remark({file.path, 1}, "This config is empty, so it turns nothing on, not even RoCE.");
+    }
     return {std::move(file.text), {file.path, 1}};
   }
   NvueText text{text_of(value), value.position};

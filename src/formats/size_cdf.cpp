@@ -15,7 +15,7 @@ SizeDistribution read_size_cdf(const TextFile& file) {
   constexpr std::string_view kLayout =
       "Give a size and a cumulative share on each line, like '10000 15'.";
   Words words(file, ",;%\"");
-  if (!words.at_end() && std::isalpha(static_cast<unsigned char>(words.peek().front())) != 0) {
+  while (!words.at_end() && std::isalpha(static_cast<unsigned char>(words.peek().front())) != 0) {
     do {
       words.take("heading");
     } while (!words.at_end() && !words.at_line_start());

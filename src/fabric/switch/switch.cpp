@@ -35,7 +35,7 @@ void Switch::run_until(Time end, Outbox& outbox) {
   }
 }
 
-inline void Switch::on_arrival(PortId ingress, Time now, Outbox& outbox) {
+[[gnu::always_inline]] inline void Switch::on_arrival(PortId ingress, Time now, Outbox& outbox) {
   const Packet packet = receive(ingress);
   if (packet.kind == PacketKind::kPause) [[unlikely]] {
     receive_pause(ingress, packet, qos_.lossless_priorities, now);
@@ -65,7 +65,8 @@ inline void Switch::on_arrival(PortId ingress, Time now, Outbox& outbox) {
   if (!must_wait) on_departure(out, now, outbox);
 }
 
-inline void Switch::enqueue(PortId out, const Packet& packet, const Charge& charge, Time now) {
+[[gnu::always_inline]] inline void Switch::enqueue(PortId out, const Packet& packet,
+                                                   const Charge& charge, Time now) {
   Egress& egress = egress_[out];
   std::unique_ptr<Queue>& queue = egress.queues[charge.traffic_class];
   if (queue == nullptr) [[unlikely]] {
@@ -94,7 +95,7 @@ inline void Switch::enqueue(PortId out, const Packet& packet, const Charge& char
   if (!egress.on_agenda) schedule_departure(out, now);
 }
 
-inline void Switch::on_departure(PortId out, Time now, Outbox& outbox) {
+[[gnu::always_inline]] inline void Switch::on_departure(PortId out, Time now, Outbox& outbox) {
   const Egress& egress = egress_[out];
   if (egress.to_announce != 0) [[unlikely]] {
     send(port_at(out), make_pause_frame(out, now), now, outbox);
@@ -104,7 +105,7 @@ inline void Switch::on_departure(PortId out, Time now, Outbox& outbox) {
   schedule_departure(out, now);
 }
 
-inline Packet Switch::dequeue(PortId out, Time now) {
+[[gnu::always_inline]] inline Packet Switch::dequeue(PortId out, Time now) {
   Egress& egress = egress_[out];
   const uint32_t chosen = egress.scheduler.pick(
       without(egress.waiting, egress.stopped), schedule_rules_,
@@ -133,7 +134,8 @@ inline Packet Switch::dequeue(PortId out, Time now) {
   return packet;
 }
 
-inline void Switch::forward(PortId out, const Packet& packet, Time now, Outbox& outbox) {
+[[gnu::always_inline]] inline void Switch::forward(PortId out, const Packet& packet, Time now,
+                                                   Outbox& outbox) {
   if (packet.has(Packet::kHasTelemetry) && !packet.is_reply()) add_telemetry(out, packet, now);
   send(port_at(out), packet, now, outbox);
 }
