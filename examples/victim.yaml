@@ -9,5 +9,5 @@ switches:
 hosts:
   cc: none
 traffic:
-  - flows: {from: h3, to: h5, size: 40MB}
-  - flows: {from: h0-2, to: h4, size: 20MB}
+  - flows: {from: h3, to: h5, size: 20MB}
+  - flows: {from: h0-2, to: h4, size: 40MB}
