@@ -30,6 +30,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 include(cmake/Embed.cmake)
 add_subdirectory(src)
+add_subdirectory(sdk)
 
 # Not part of the default build: `./dev test` and `./dev bench` ask for them.
 enable_testing()

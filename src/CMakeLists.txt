@@ -12,24 +12,31 @@ rocelab_folder(engine PUBLIC rocelab_core)
 rocelab_folder(cc PUBLIC rocelab_core)
 rocelab_folder(scenario PUBLIC rocelab_cc)
 rocelab_folder(fabric PUBLIC rocelab_engine rocelab_scenario)
-rocelab_folder(doca PUBLIC rocelab_cc PRIVATE ${CMAKE_DL_LIBS})
+rocelab_folder(doca PUBLIC rocelab_scenario PRIVATE ${CMAKE_DL_LIBS})
 rocelab_folder(traffic PUBLIC rocelab_scenario)
 rocelab_folder(formats PUBLIC rocelab_scenario PRIVATE rocelab_traffic yaml-cpp)
-rocelab_folder(run PUBLIC rocelab_fabric rocelab_traffic PRIVATE rocelab_doca)
-rocelab_folder(report PUBLIC rocelab_run rocelab_formats PRIVATE nlohmann_json::nlohmann_json)
+rocelab_folder(run PUBLIC rocelab_fabric rocelab_traffic rocelab_doca)
+rocelab_folder(report PUBLIC rocelab_run rocelab_formats nlohmann_json::nlohmann_json)
+rocelab_folder(workbench PUBLIC rocelab_report)
 
 file(GLOB size_files CONFIGURE_DEPENDS traffic/sizes/*.cdf)
 rocelab_embed(rocelab_traffic published_size_files traffic/sizes.h
               "${CMAKE_CURRENT_SOURCE_DIR}/traffic/sizes" ${size_files})
 
 set(sdk "${PROJECT_SOURCE_DIR}/sdk")
-file(GLOB_RECURSE sdk_files CONFIGURE_DEPENDS "${sdk}/*.h")
-rocelab_embed(rocelab_doca sdk_files doca/compiler.h "${sdk}" ${sdk_files})
+file(GLOB_RECURSE sdk_files CONFIGURE_DEPENDS "${sdk}/*.h" "${sdk}/*.c")
+rocelab_embed(rocelab_doca sdk_files doca/sources.h "${sdk}" ${sdk_files})
 target_include_directories(rocelab_doca PUBLIC "${sdk}/include")
 # Only users' libraries call the SDK's functions, so the linker must be told to keep and export them.
 target_link_options(rocelab_doca INTERFACE "LINKER:--undefined=doca_pcc_dev_printf"
+                    "LINKER:--undefined=doca_pcc_dev_get_counters"
+                    "LINKER:--export-dynamic-symbol=rocelab_pcc_*"
                     "LINKER:--export-dynamic-symbol=doca_*" "LINKER:--export-dynamic-symbol=__wrap_exit")
 
-add_executable(rocelab cli/main.cpp cli/run_command.cpp)
-target_link_libraries(rocelab PRIVATE rocelab_report CLI11::CLI11)
+set(starter "${PROJECT_SOURCE_DIR}/controllers/ecn-aimd")
+rocelab_embed(rocelab_workbench scaffold_files workbench/scaffold.h "${starter}" "${starter}/ecn_aimd.c")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(rocelab ${cli_sources})
+target_link_libraries(rocelab PRIVATE rocelab_workbench CLI11::CLI11)
 target_compile_definitions(rocelab PRIVATE ROCELAB_VERSION="${PROJECT_VERSION}")

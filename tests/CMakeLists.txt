@@ -4,7 +4,7 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/invariants.cpp support/trial.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC rocelab_report rocelab_doca GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC rocelab_workbench GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC ROCELAB_SOURCE="${PROJECT_SOURCE_DIR}")
 # Tests spend their time in the libraries, and compile several times faster unoptimised.
 target_compile_options(test_support PUBLIC -O0)
@@ -21,7 +21,8 @@ target_compile_definitions(end_to_end_tests PRIVATE ROCELAB_PROGRAM="$<TARGET_FI
 gtest_discover_tests(end_to_end_tests NO_PRETTY_VALUES PROPERTIES LABELS end-to-end TIMEOUT 300)
 
 # rocelab compiles these when it runs. This holds them to our warnings, and shows them to clang-tidy.
-file(GLOB_RECURSE controller_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/controllers/*.c")
+file(GLOB_RECURSE controller_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/controllers/*.c"
+     "${PROJECT_SOURCE_DIR}/sdk/ztr/*.c")
 add_library(controller_check OBJECT ${controller_sources})
 target_include_directories(controller_check PRIVATE "${PROJECT_SOURCE_DIR}/sdk/include")
 add_dependencies(end_to_end_tests rocelab controller_check)

@@ -10,11 +10,11 @@ class EveryController : public testing::TestWithParam<const char*> {
  protected:
   static Trial run(const std::string& traffic, int gbps, int mtu, Duration stop) {
     const std::string name = GetParam();
-    return Trial(fmt::format(
-        "topology: {{star: {{hosts: 17}}, speed: {}G}}\nstop: {}\n"
-        "hosts: {{cc: '{}', roce_mtu: {}}}\ntraffic: [{{flows: {}}}]",
-        gbps, to_string(stop), name.ends_with("aimd") ? source_path("controllers/" + name) : name,
-        mtu, traffic));
+    return Trial(
+        fmt::format("topology: {{star: {{hosts: 17}}, speed: {}G}}\nstop: {}\n"
+                    "hosts: {{cc: '{}', roce_mtu: {}}}\ntraffic: [{{flows: {}}}]",
+                    gbps, to_string(stop),
+                    name.starts_with("controllers/") ? source_path(name) : name, mtu, traffic));
   }
 
   static double share_of_link(const Trial& trial, int gbps, int mtu) {
@@ -42,7 +42,7 @@ TEST_P(EveryController, HoldsAnIncastWithAShortQueue) {
       EXPECT_EQ(trial.totals().drops, 0);
       EXPECT_GT(share_of_link(trial, gbps, mtu), 0.6);
       // TIMELY has no unique fixed point (Zhu et al., CoNEXT 2016), so it need not be fair.
-      if (std::string(GetParam()) != "timely") {
+      if (!std::string(GetParam()).ends_with("timely")) {
         EXPECT_GT(trial.totals().fairness.value_or(0), 0.85);
       }
       // With no controller it stands at 69 MB.
@@ -53,7 +53,10 @@ TEST_P(EveryController, HoldsAnIncastWithAShortQueue) {
 
 INSTANTIATE_TEST_SUITE_P(Defaults, EveryController,
                          testing::Values("dcqcn", "dcqcn-ns3", "hpcc", "timely", "dctcp",
-                                         "ecn-aimd", "rtt-aimd"));
+                                         "dcqcn-paper", "swift", "ztr", "controllers/ecn-aimd",
+                                         "controllers/rtt-aimd", "controllers/dcqcn",
+                                         "controllers/timely", "controllers/swift",
+                                         "controllers/telemetry"));
 
 }  // namespace
 }  // namespace rocelab

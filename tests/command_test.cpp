@@ -1,37 +1,15 @@
 // The program itself: its flags, exit statuses and files, and every example.
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "core/process.h"
 #include "core/text.h"
-#include "support/trial.h"
+#include "support/command_fixture.h"
 
 namespace rocelab {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
 using testing::HasSubstr;
 using testing::StartsWith;
-
-class Command : public testing::Test, public Files {
- protected:
-  // Runs a shell line in the test's folder, with the program on the path and $SRC the source tree.
-  ProcessResult sh(const std::string& line) const {
-    return run_process({"sh", "-c", R"(cd "$1" && PATH="$2:$PATH" && SRC="$3" && )" + line, "sh",
-                        path(), fs::path(ROCELAB_PROGRAM).parent_path(), ROCELAB_SOURCE})
-        .value_or(ProcessResult());
-  }
-
-  Json summary_of(const std::string& arguments, int status = 0) const {
-    const ProcessResult result = sh("rocelab run --json " + arguments);
-    EXPECT_EQ(result.status, status) << result.errors;
-    return Json::parse(result.output);
-  }
-
-  static constexpr const char* kIncast = R"("$SRC/examples/incast.yaml" )";
-};
 
 TEST_F(Command, TheSummaryHasEveryKeyOfTheContract) {
   const Json summary = summary_of(kIncast + std::string("-o out --seed 7 --threads 1"));

@@ -3,7 +3,7 @@
  * A CNP says that a switch marked one of the flow's packets. The flow then cuts its rate, and
  * ignores further CNPs for a while, since they describe the same queue. While none come, it climbs.
  *
- *     rocelab run examples/incast.yaml --cc controllers/ecn-aimd --set hosts.params.STEP=2000
+ *     rocelab run SCENARIO --cc THIS_FOLDER --set hosts.params.STEP=2000
  */
 #include <doca_pcc_dev.h>
 #include <doca_pcc_dev_algo_access.h>

@@ -1,6 +1,19 @@
-/* Markers that DOCA puts on declarations. They mean nothing here. */
+/* The release and the card that a program is built for, and DOCA's markers on declarations. */
 #ifndef ROCELAB_DOCA_COMPAT_H
 #define ROCELAB_DOCA_COMPAT_H
+
+#ifndef ROCELAB_DOCA_MAJOR
+#define ROCELAB_DOCA_MAJOR 3
+#define ROCELAB_DOCA_MINOR 3
+#endif
+
+/* Only the order of these is known. */
+#define __NV_DPA_BF3 2
+#define __NV_DPA_CX8 3
+#define __NV_DPA_CX9 4
+#ifndef __NV_DPA
+#define __NV_DPA __NV_DPA_BF3
+#endif
 
 #define DOCA_STABLE
 #define DOCA_EXPERIMENTAL

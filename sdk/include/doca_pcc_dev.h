@@ -24,6 +24,15 @@ doca_pcc_dev_error_t doca_pcc_dev_user_set_algo_params(uint32_t port_num, uint32
                                                        const uint32_t* new_param_values,
                                                        uint32_t* params);
 
+/* Optional. The first is called before init; the second, with 64 bytes, after it. */
+void doca_pcc_dev_user_declare_memory(void);
+void doca_pcc_dev_user_cc_hint_init_caps(uint8_t* caps);
+
+/* Puts up to eight words between the MAD header and the payload of the flow's CCMAD probes. */
+doca_pcc_dev_error_t doca_pcc_dev_custom_header_set(doca_pcc_dev_algo_ctxt_t* algo_ctxt,
+                                                    doca_pcc_dev_event_t* event, uint32_t* header,
+                                                    uint32_t dwords, uint32_t wait_completed);
+
 /* Ours, for a handler to call: gives the event to the built-in DCQCN. */
 void doca_pcc_dev_default_internal_algo(doca_pcc_dev_algo_ctxt_t* algo_ctxt,
                                         doca_pcc_dev_event_t* event,

@@ -3,6 +3,7 @@
 #define ROCELAB_DOCA_PCC_DEV_ALGO_ACCESS_H
 
 #include <doca_pcc_dev_data_structures.h>
+#include <doca_pcc_dev_histograms.h>
 
 /* Each description is the address of a string "NAME, text", with its size. */
 struct doca_pcc_dev_algo_meta_data {
@@ -13,7 +14,8 @@ struct doca_pcc_dev_algo_meta_data {
   uint64_t algo_desc_addr;
 };
 
-/* Call these from doca_pcc_dev_user_init, in this order. They fail on an index out of range. */
+/* Call these from doca_pcc_dev_user_init, in this order. They fail on an index out of range,
+ * and the first also on one that is taken. */
 doca_pcc_dev_error_t doca_pcc_dev_algo_init_metadata(
     uint32_t algo_idx, const struct doca_pcc_dev_algo_meta_data* metadata, uint32_t param_num,
     uint32_t counter_num);

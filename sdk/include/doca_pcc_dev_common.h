@@ -13,6 +13,8 @@
 #define FORCE_INLINE static inline ALWAYS_INLINE
 #endif
 
+#define DOCA_PCC_DEV_MAX_NUM_PORTS (__NV_DPA >= __NV_DPA_CX8 ? 8 : 4)
+
 typedef enum { DOCA_PCC_DEV_STATUS_OK = 0, DOCA_PCC_DEV_STATUS_FAIL = 1 } doca_pcc_dev_error_t;
 
 #endif

@@ -25,6 +25,8 @@ typedef struct {
   uint32_t probe_type_slot; /* These three have no effect. */
   uint32_t credits;
   uint32_t reload_credits;
+  uint32_t rocelab_new_path; /* See rocelab_pcc_ext.h. */
+  uint32_t rocelab_window;
 } doca_pcc_dev_results_t;
 
 typedef struct {
@@ -47,7 +49,8 @@ typedef struct {
 
 /* Every word is big-endian, as on the card. Read it with doca_pcc_dev_event.h. */
 typedef struct {
-  uint32_t reserved[3];
+  uint32_t
+      reserved[3]; /* A ConnectX-8's layout is not public, so its extra fields are kept here. */
   uint32_t ev_attr;
   uint32_t flow_tag;
   uint32_t sn;

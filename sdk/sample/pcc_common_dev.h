@@ -4,6 +4,8 @@
 
 #include <doca_pcc_dev_utils.h>
 
+#include "utils.h"
+
 #ifndef __unused
 #define __unused __attribute__((unused))
 #endif

@@ -6,7 +6,8 @@
 namespace rocelab {
 
 std::span<const Builtin> builtins() {
-  static const std::array kAll{no_control(), dcqcn(), dcqcn_ns3(), dctcp(), hpcc(), timely()};
+  static const std::array kAll{no_control(), dcqcn(), dcqcn_ns3(), dcqcn_paper(),
+                               dctcp(),      hpcc(),  swift(),     timely()};
   return kAll;
 }
 

@@ -23,8 +23,10 @@ const Builtin* find_builtin(std::string_view name);
 Builtin no_control();
 Builtin dcqcn();
 Builtin dcqcn_ns3();
+Builtin dcqcn_paper();
 Builtin dctcp();
 Builtin hpcc();
+Builtin swift();
 Builtin timely();
 
 // The Algorithm of a FlowController type `Law`, which has `kNeeds`, a `Settings` type made from

@@ -11,12 +11,8 @@ class Law {
  public:
   explicit Law(std::string_view name, const std::vector<Setting>& settings = {})
       : algorithm_(find_builtin(name)->make(Parameters(find_builtin(name)->parameters, settings))),
-        flow_(algorithm_->open({.start = {},
-                                .line_rate = 100_Gbps,
-                                .mtu = 1_KB,
-                                .base_rtt = 10_us,
-                                .bdp = 125_KB,
-                                .events = {}})) {}
+        flow_(algorithm_->open(
+            {.start = {}, .line_rate = 100_Gbps, .mtu = 1_KB, .base_rtt = 10_us, .bdp = 125_KB})) {}
 
   double gbps_at(Duration time) {
     if (flow_->timer() <= Time(time)) flow_->on_timer(Time(time));
@@ -104,6 +100,31 @@ TEST(DcqcnNs3, CutsOnThePeriodicCheckAfterANotification) {
   EXPECT_NEAR(law.gbps_at(14'001_ns), 100 * (1 - std::pow(255.0 / 256, 4) / 2), 1e-6);
   law.cnp(23_us);
   EXPECT_EQ(law.flow().timer(), Time(26'001_ns));
+}
+
+TEST(DcqcnPaper, CutsOncePerIntervalAndSetsItsTargetEachTime) {
+  Law law("dcqcn-paper");
+  law.cnp(0_us);
+  law.cnp(20_us);
+  EXPECT_EQ(law.gbps_at(20_us), 50);
+  law.cnp(50_us);
+  EXPECT_EQ(law.gbps_at(50_us), 25);
+  EXPECT_EQ(law.gbps_at(105_us), 37.5);
+  EXPECT_NEAR(law.gbps_at(50_us + 55_us * 5), 50 - 25.0 / 32 + 0.05, 1e-6);
+}
+
+TEST(Swift, CutsInProportionToTheExcessDelayAndPacesBelowOnePacket) {
+  Law law("swift", {{"fs_range", "0", {}}});
+  EXPECT_EQ(law.flow().window(), 125_KB);
+  const auto late_ack = [&](Duration now, Duration rtt) {
+    law.flow().on_ack({.now = Time(now), .acked = {}, .sent = {}, .rtt = rtt});
+  };
+  late_ack(1_ms, 40_us);  // The target is 20 us.
+  late_ack(1_ms + 10_us, 40_us);
+  EXPECT_THAT(law.flow().window(), between(74'999_B, 75'000_B));
+  for (int64_t round = 2; round < 10; ++round) late_ack(1_ms * round, 100_us);
+  EXPECT_EQ(law.flow().window(), 1_KB);
+  EXPECT_NEAR(law.flow().rate().gbps(), 75.0 / 256 * 8000 / 100e3, 1e-6);
 }
 
 TEST(Timely, FollowsItsFourRules) {

@@ -1,9 +1,10 @@
 // The one interface between a NIC and congestion control, built in or written by a user.
-// Events go in; a pacing rate comes out.
+// Events go in; a pacing rate comes out, and perhaps a window.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -17,18 +18,44 @@ namespace rocelab {
 struct EventTiming {
   int64_t burst_packets = 1;  // One TX event covers at least this many packets,
   Duration handler_time;      // and all that left while the previous one was being handled.
-  Duration clock_tick = 1_ns;
+  Duration burst_time =
+      250_us;           // A slow flow's burst ends this long after the last, however short.
+  Duration merge_time;  // The same for the other types, which merge while one is being handled.
+  Duration print_time;  // What a printf adds to both.
+  Duration clock_tick = 1_ns;  // A power of two.
+  // The NIC takes one event in this time, over all its flows, and drops what overflows its queue.
+  Duration event_interval;
+  int64_t queue_events = 1024;
+};
+
+// A NIC, as the code that runs on it sees it.
+struct NicView {
+  uint32_t id = 0;
+  Rate line_rate;
+  Duration clock_offset;
+  const Bytes* sent = nullptr;  // Its port's live counts.
+  const Bytes* received = nullptr;
+  EventTiming events;
+
+  // Nanoseconds that wrap at 32 bits.
+  uint32_t clock(Time now) const {
+    const auto nanoseconds = static_cast<uint32_t>((now + clock_offset).ns());
+    return nanoseconds & ~static_cast<uint32_t>(events.clock_tick.ns() - 1);
+  }
 };
 
 struct FlowContext {
-  uint32_t nic = 0;
+  const NicView* nic = nullptr;
   uint32_t flow = 0;
+  uint32_t peer = 0;
+  std::optional<uint8_t> slot{};  // Of the card's algorithms, if the flow asked for one.
+  uint8_t tos = 0;
+  uint32_t switches = 0;  // On its path.
   Time start;
   Rate line_rate;
   Bytes mtu;
   Duration base_rtt;
   Bytes bdp;  // Bytes in flight that fill the path.
-  EventTiming events;
 };
 
 struct SentEvent {
@@ -50,13 +77,6 @@ struct AckEvent {
   const Telemetry* telemetry = nullptr;  // Only with Feedback::kTelemetry.
 };
 
-// Times of a probe, in nanoseconds on 32-bit NIC clocks, as they travel in the packet.
-struct ProbeEvent {
-  Time now;
-  uint32_t sent_ns = 0;
-  uint32_t answered_ns = 0;
-};
-
 // The state of congestion control for one flow.
 class FlowController {
  public:
@@ -68,23 +88,32 @@ class FlowController {
   virtual void on_sent(const SentEvent& /*sent*/) {}
   virtual void on_ack(const AckEvent& /*ack*/) {}
   virtual void on_cnp(Time /*now*/) {}
-  virtual void on_probe_reply(const ProbeEvent& /*probe*/) {}
+  virtual void on_probe_reply(const Telemetry& /*probe*/, Time /*now*/) {}
+  // Lets it add to a probe that is about to leave.
+  virtual void on_probe_sent(Telemetry& /*probe*/) {}
   // Catches up with everything due by `now`, and leaves timer() later than that. Timers are
   // lazy: the NIC calls this only when it next needs the rate, but always before another event.
   virtual void on_timer(Time /*now*/) {}
 
   Rate rate() const { return rate_; }
+  Bytes window() const { return window_; }
+  uint8_t path() const { return path_; }
   Time timer() const { return timer_; }
   bool take_probe_request() { return std::exchange(wants_probe_, false); }
 
  protected:
   void set_rate(Rate rate) { rate_ = rate; }
+  // Needs an ACK for every packet.
+  void set_window(Bytes window) { window_ = window; }
+  void change_path() { ++path_; }
   void set_timer(Time time) { timer_ = time; }
   void request_probe() { wants_probe_ = true; }
 
  private:
   Rate rate_;
+  Bytes window_ = Bytes::max();
   Time timer_ = Time::never();
+  uint8_t path_ = 0;
   bool wants_probe_ = false;
 };
 
@@ -100,6 +129,9 @@ struct Needs {
   Window window = Window::kNone;
   bool ack_every_packet = false;
   bool repace = false;  // A new rate moves the packet that is already waiting, on any NIC.
+  bool selective_repeat = false;
+  bool spray = false;
+  bool credits = false;
 };
 
 // An algorithm with its parameters set, shared by the NICs that run it.
@@ -112,6 +144,32 @@ class Algorithm {
 
   virtual Needs needs() const = 0;
   virtual std::unique_ptr<FlowController> open(const FlowContext& flow) = 0;
+};
+
+struct ProbeRequest {
+  Time now;
+  const NicView* nic = nullptr;
+  uint32_t flow = 0;
+  uint32_t source_address = 0;
+  uint32_t destination_address = 0;
+  uint16_t source_port = 0;
+  uint8_t tos = 0;  // Of the probe, and then of its answer.
+  uint32_t switches = 0;
+  uint32_t sent_ns = 0;
+};
+
+// A notification point: code on the receiver that answers probes.
+class ProbeResponder {
+ public:
+  virtual ~ProbeResponder() = default;
+  // Writes `probe.answer`, and returns whether to send it.
+  virtual bool answer(ProbeRequest& request, Telemetry& probe) = 0;
+};
+
+// What runs on a host.
+struct HostPrograms {
+  Algorithm* algorithm = nullptr;
+  ProbeResponder* responder = nullptr;  // May be missing.
 };
 
 // Thrown out of a controller whose code failed. It ends the run.

@@ -67,6 +67,7 @@ class Hpcc final : public FlowController {
   }
 
   void on_ack(const AckEvent& ack) override {
+    if (ack.telemetry == nullptr) return;  // A selective NAK has none.
     const Round::Step step = round_.on_ack(ack);
     const bool new_round = step != Round::Step::kWithin;
     if (!new_round && !settings_.fast_react) return;

@@ -8,6 +8,15 @@
 
 namespace rocelab {
 
+// By squaring, since std::pow may round differently from one library to the next.
+inline double power(double base, int64_t exponent) {
+  double result = 1;
+  for (; exponent > 0; exponent >>= 1, base *= base) {
+    if ((exponent & 1) != 0) result *= base;
+  }
+  return result;
+}
+
 class LazyAlpha {
  public:
   LazyAlpha(double gain, Duration period) : gain_(gain), period_(period) {}
@@ -36,15 +45,6 @@ class LazyAlpha {
     alpha_ = ((1 - gain_) * alpha_ + (notified_ ? gain_ : 0)) * power(1 - gain_, quiet);
     period_end_ = period_end_ + period_ * (quiet + 1);
     notified_ = false;
-  }
-
-  // By squaring, since std::pow may round differently from one library to the next.
-  static double power(double base, int64_t exponent) {
-    double result = 1;
-    for (; exponent > 0; exponent >>= 1, base *= base) {
-      if ((exponent & 1) != 0) result *= base;
-    }
-    return result;
   }
 
   double gain_;

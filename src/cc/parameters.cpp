@@ -8,12 +8,13 @@
 #include "core/unit_text.h"
 
 namespace rocelab {
-namespace {
 
 std::string_view suffix_of(ParameterUnit unit) {
   if (unit == ParameterUnit::kMicroseconds) return " us";
   return unit == ParameterUnit::kMbps ? " Mb/s" : "";
 }
+
+namespace {
 
 double parse(ParameterUnit unit, const Setting& setting) {
   const std::optional<double> bare = plain_number(setting.text);

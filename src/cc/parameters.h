@@ -26,6 +26,9 @@ enum class ParameterUnit : uint8_t { kCount, kReal, kFlag, kMicroseconds, kMbps 
 // A default that the algorithm works out from each flow's path.
 constexpr std::nullopt_t kAuto = std::nullopt;
 
+// Such as " Mb/s", or nothing.
+std::string_view suffix_of(ParameterUnit unit);
+
 struct Parameter {
   std::string_view name;
   ParameterUnit unit;

@@ -2,15 +2,55 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <functional>
 
-#include "cc/builtin.h"
+#include "cli/pcc_commands.h"
 #include "cli/run_command.h"
 
 namespace rocelab {
 namespace {
 
-void add_run_command(CLI::App& app, RunOptions& options) {
+// Taken one at a time and whole, since CLI11 would split a value such as "[a, b]".
+void add_set_option(CLI::App& command, std::vector<std::string>& assignments) {
+  command
+      .add_option_function<std::string>(
+          "--set", [&](const std::string& text) { assignments.push_back(text); },
+          "Change a setting, such as topology.speed=400G; may be repeated")
+      ->trigger_on_parse()
+      ->type_name("KEY=VALUE");
+}
+
+using Action = std::function<ExitStatus()>;
+
+void add_pcc_commands(CLI::App& app, PccOptions& options, Action& action) {
+  CLI::App* const pcc =
+      app.add_subcommand("pcc", "Write, inspect and check a controller")->require_subcommand(1);
+  const auto add = [&](const char* name, const char* summary,
+                       ExitStatus (*command)(const PccOptions&)) {
+    return pcc->add_subcommand(name, summary)->callback([&, command] {
+      action = [&, command] { return command(options); };
+    });
+  };
+  add("new", "Write a small working controller, with a scenario", pcc_new)
+      ->add_option("FOLDER", options.subject.controller, "A new folder")
+      ->required()
+      ->type_name("");
+  for (CLI::App* const command :
+       {add("info", "List a controller's slots, parameters and counters", pcc_info),
+        add("check", "Find what would fail on a card, and run hard cases", pcc_check)}) {
+    command
+        ->add_option("CONTROLLER", options.subject.controller,
+                     "A name, or a folder of DOCA PCC code")
+        ->required()
+        ->type_name("");
+    add_set_option(*command, options.subject.assignments);
+    command->add_flag("--json", options.json, "Print JSON");
+  }
+}
+
+void add_run_command(CLI::App& app, RunOptions& options, Action& action) {
   CLI::App* const run = app.add_subcommand("run", "Run a scenario and say what happened");
+  run->callback([&] { action = [&] { return run_command(options); }; });
   run->add_option("SCENARIO", options.scenario, "A YAML scenario, or an HPCC ns-3 config.txt")
       ->required()
       ->type_name("");
@@ -18,14 +58,12 @@ void add_run_command(CLI::App& app, RunOptions& options) {
       ->type_name("DIR");
   run->add_option("--cc", options.changes.controller,
                   fmt::format("Run this on every NIC: {}, or a folder of DOCA PCC code",
-                              fmt::join(names_of(builtins()), ", ")))
+                              fmt::join(controller_names(), ", ")))
       ->type_name("NAME|FOLDER");
-  // Taken one at a time and whole, since CLI11 would split a value such as "[a, b]".
-  run->add_option_function<std::string>(
-         "--set", [&](const std::string& text) { options.changes.assignments.push_back(text); },
-         "Change a setting, such as topology.speed=400G; may be repeated")
-      ->trigger_on_parse()
-      ->type_name("KEY=VALUE");
+  add_set_option(*run, options.changes.assignments);
+  run->add_option("--events", options.changes.log_events,
+                  "Write this flow's PCC events to DIR/events.csv")
+      ->type_name("FLOW");
   run->add_option("--seed", options.changes.seed, "Seed every random choice with this")
       ->type_name("N");
   run->add_option("--threads", options.threads, "Worker threads; this version uses one")
@@ -37,18 +75,21 @@ void add_run_command(CLI::App& app, RunOptions& options) {
 int run_program(int argc, char** argv) {
   CLI::App app("A RoCEv2 fabric in software.", "rocelab");
   app.set_version_flag("--version", "rocelab " ROCELAB_VERSION);
-  RunOptions options;
-  add_run_command(app, options);
+  Action action;
+  RunOptions run_options;
+  add_run_command(app, run_options, action);
+  PccOptions pcc_options;
+  add_pcc_commands(app, pcc_options, action);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kFine : kBadInput;
   }
-  if (app.get_subcommands().empty()) {
+  if (!action) {
     fmt::print(stderr, "{}", app.help());
     return kBadInput;
   }
-  return run_command(options);
+  return action();
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "cli/run_command.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -9,6 +8,7 @@
 #include <cstdio>
 #include <ctime>
 
+#include "cli/output_to_errors.h"
 #include "report/output_files.h"
 #include "report/progress_bar.h"
 #include "report/summary.h"
@@ -35,22 +35,6 @@ class Interrupts {
 
  private:
   sigset_t signals_{};
-};
-
-// Standard output is the result alone, even if a controller calls the C library's printf.
-class OutputToErrors {
- public:
-  OutputToErrors() { dup2(STDERR_FILENO, STDOUT_FILENO); }
-  OutputToErrors(const OutputToErrors&) = delete;
-  OutputToErrors& operator=(const OutputToErrors&) = delete;
-  ~OutputToErrors() {
-    std::fflush(stdout);
-    dup2(output_, STDOUT_FILENO);
-    close(output_);
-  }
-
- private:
-  int output_ = dup(STDOUT_FILENO);
 };
 
 Results simulate(const LoadedScenario& loaded, const RunOptions& options,
@@ -92,16 +76,13 @@ ExitStatus run_command(const RunOptions& options) {
   const std::string where = files->write(results, summary);
   fmt::print(stderr, "{}", terminal_printed(results));
   if (options.json) {
-    fmt::print(stderr, "{}", terminal_findings(results));
+    fmt::print(stderr, "{}", terminal_findings(results.findings));
     fmt::print("{}", summary);
   } else {
     fmt::print("{}{}", terminal_summary(loaded.scenario, results, cost), where);
   }
 
-  if (results.ending == Ending::kInterrupted) return kInterrupted;
-  return std::ranges::count(results.findings, Severity::kError, &Finding::severity) > 0
-             ? kErrorFound
-             : kFine;
+  return results.ending == Ending::kInterrupted ? kInterrupted : status_of(results.findings);
 }
 
 }  // namespace rocelab

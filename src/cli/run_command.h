@@ -4,11 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "cli/exit_status.h"
 #include "formats/scenario_file.h"
 
 namespace rocelab {
-
-enum ExitStatus : int { kFine = 0, kErrorFound = 1, kBadInput = 2, kInterrupted = 130 };
 
 struct RunOptions {
   std::string scenario;

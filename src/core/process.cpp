@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 namespace rocelab {
@@ -36,14 +37,33 @@ double seconds(timeval time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
 }
 
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(const std::vector<std::string>& variables) {
+  std::vector<std::string> all = variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view ours = *entry;
+    const std::string_view name = ours.substr(0, ours.find('=') + 1);
+    if (std::ranges::none_of(variables,
+                             [&](const std::string& given) { return given.starts_with(name); }))
+      all.emplace_back(ours);
+  }
+  return all;
+}
+
 }  // namespace
 
-std::optional<ProcessResult> run_process(const std::vector<std::string>& command) {
+std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
+                                         const std::vector<std::string>& variables) {
   std::vector<std::string> words = command;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  std::vector<std::string> environment = environment_with(variables);
+  const std::vector<char*> arguments = pointers_to(words);
 
   const Capture output;
   const Capture errors;
@@ -52,8 +72,8 @@ std::optional<ProcessResult> run_process(const std::vector<std::string>& command
   posix_spawn_file_actions_adddup2(&actions, output.file(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors.file(), STDERR_FILENO);
   pid_t child = 0;
-  const int failure =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int failure = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(),
+                                   pointers_to(environment).data());
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) return std::nullopt;
 

@@ -17,7 +17,8 @@ struct ProcessResult {
   Bytes peak_memory;
 };
 
-// Empty if the program cannot be started.
-std::optional<ProcessResult> run_process(const std::vector<std::string>& command);
+// Empty if the program cannot be started. `variables` are "NAME=value", and win over our own.
+std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
+                                         const std::vector<std::string>& variables = {});
 
 }  // namespace rocelab

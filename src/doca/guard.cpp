@@ -108,6 +108,15 @@ class ThreadSetUp {
   timer_t timer_{};
 };
 
+// Overrunning an array on the user's stack then wrecks this gap, and not the frames that the call
+// must come back to. The gap is never touched, so it costs nothing.
+[[gnu::noinline, gnu::no_sanitize_address]] void call_past_a_gap(void (*function)(void*),
+                                                                 void* argument) {
+  void* const gap = __builtin_alloca(size_t{32} * 1024);
+  function(argument);
+  asm volatile("" : : "r"(gap) : "memory");
+}
+
 const Trap* finish_trap() {
   state.inside = 0;
   state.tracing = 0;
@@ -133,7 +142,7 @@ const Trap* call_guarded(void (*function)(void*), void* argument) {
   if (sigsetjmp(state.escape, 0) != 0) return finish_trap();
   state.ticks = 0;
   state.inside = 1;
-  function(argument);
+  call_past_a_gap(function, argument);
   state.inside = 0;
   return nullptr;
 }

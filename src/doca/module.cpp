@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include "core/process.h"
 #include "core/text.h"
@@ -17,16 +18,18 @@ namespace {
 namespace fs = std::filesystem;
 
 // The loader shares what it knows by name or by inode, so each load gets a file of its own.
-void* load_privately(const fs::path& library, const Position& named_at) {
+std::string private_copy_of(const fs::path& library) {
   std::string copy = fmt::format("{}.XXXXXX", library.string());
   const int file = mkstemp(copy.data());
   if (file < 0) throw std::system_error(errno, std::generic_category(), copy);
   close(file);
   fs::copy_file(library, copy, fs::copy_options::overwrite_existing);
-  void* const handle = dlopen(copy.c_str(), RTLD_NOW | RTLD_LOCAL);
-  fs::remove(copy);
-  if (handle != nullptr) return handle;
+  return copy;
+}
 
+void* load(const std::string& copy, const Position& named_at) {
+  void* const handle = dlopen(copy.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle != nullptr) return handle;
   std::string_view reason = dlerror();
   if (reason.starts_with(copy)) reason.remove_prefix(copy.size() + 2);
   throw InputError(named_at, fmt::format("the controller cannot be loaded: {}", reason),
@@ -40,12 +43,21 @@ void look_up(void* handle, const char* name, Function& function) {
 
 }  // namespace
 
-Module::Module(fs::path library, const Position& named_at)
-    : library_(std::move(library)), handle_(load_privately(library_, named_at), dlclose) {
+Module::Module(fs::path library, bool for_debugger, const Position& named_at)
+    : library_(std::move(library)),
+      copy_{private_copy_of(library_)},
+      handle_(load(copy_.path, named_at), dlclose) {
+  if (!for_debugger) fs::remove(std::exchange(copy_.path, {}));
   look_up(handle_.get(), "doca_pcc_dev_user_init", entry_points_.init);
   look_up(handle_.get(), "doca_pcc_dev_user_algo", entry_points_.algo);
   look_up(handle_.get(), "doca_pcc_dev_user_set_algo_params", entry_points_.set_params);
-  if (entry_points_.algo == nullptr || entry_points_.init == nullptr) {
+  look_up(handle_.get(), "doca_pcc_dev_user_declare_memory", entry_points_.declare_memory);
+  look_up(handle_.get(), "doca_pcc_dev_user_cc_hint_init_caps", entry_points_.hint_caps);
+  look_up(handle_.get(), "doca_pcc_dev_user_port_info_changed", entry_points_.port_changed);
+  look_up(handle_.get(), "doca_pcc_dev_user_mailbox_handle", entry_points_.mailbox);
+  look_up(handle_.get(), "doca_pcc_dev_np_user_packet_handler", entry_points_.answer_probe);
+  if (entry_points_.algo == nullptr ? entry_points_.answer_probe == nullptr
+                                    : entry_points_.init == nullptr) {
     throw InputError(named_at,
                      fmt::format("the controller does not define doca_pcc_dev_user_{}",
                                  entry_points_.algo == nullptr ? "algo" : "init"),
@@ -57,7 +69,9 @@ Module::Module(fs::path library, const Position& named_at)
 // The globals are the writable segment, less its start, which is read-only once relocated.
 void Module::find_segments() {
   Dl_info info{};
-  dladdr(reinterpret_cast<void*>(entry_points_.algo), &info);
+  dladdr(entry_points_.algo != nullptr ? reinterpret_cast<void*>(entry_points_.algo)
+                                       : reinterpret_cast<void*>(entry_points_.answer_probe),
+         &info);
   base_ = static_cast<std::byte*>(info.dli_fbase);
   const auto* const header = reinterpret_cast<const ElfW(Ehdr)*>(base_);
   const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(base_ + header->e_phoff),

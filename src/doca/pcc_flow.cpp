@@ -9,92 +9,240 @@ namespace {
 
 constexpr uint32_t kFirstQpn = 0x100;
 constexpr uint32_t kQpnMask = 0xffffff;
-constexpr uint32_t kOneEvent = 1;
 constexpr Bytes kTxUnit = 32_B;
+constexpr Bytes kMostOverhead = 128_B;
+constexpr size_t kMostLogged = 1'000'000;
 
 uint32_t clipped_to_16_bits(int64_t count) {
   return static_cast<uint32_t>(std::min<int64_t>(count, 0xffff));
 }
 
+uint32_t port_type_of(Rate rate) {
+  constexpr std::array kSpeeds{25_Gbps, 40_Gbps, 50_Gbps, 100_Gbps, 200_Gbps, 400_Gbps};
+  return static_cast<uint32_t>(std::ranges::lower_bound(kSpeeds, rate) - kSpeeds.begin());
+}
+
+uint32_t fraction_of(const FlowController& controller, Rate line_rate) {
+  return std::max(
+      1U, static_cast<uint32_t>(ratio(controller.rate(), line_rate) * DOCA_PCC_DEV_MAX_RATE));
+}
+
+uint32_t subtype_of(uint32_t type) {
+  return type == DOCA_PCC_DEV_EVNT_ROCE_NACK ? DOCA_PCC_DEV_NACK_EVNT_OOS
+                                             : DOCA_PCC_DEV_NACK_EVNT_NULL;
+}
+
 }  // namespace
 
-void PccFlow::on_sent(const SentEvent& sent) {
-  if (burst_packets_++ == 0) burst_start_ = sent.now;
-  burst_bytes_ += sent.wire_size;
-  const bool burst_over = burst_packets_ >= flow_.events.burst_packets && sent.now >= handler_free_;
-  // The program must hear that its probe has left before it can hear the answer.
-  if (!burst_over && !sent.with_probe && !sent.last) return;
+PccFlow::PccFlow(PccNic& nic, const FlowContext& flow)
+    : FlowController(flow.line_rate), nic_(nic), context_(nic.context_for(flow)), flow_(flow) {
+  follow_context();
+}
 
-  const uint32_t counts =
-      clipped_to_16_bits(burst_bytes_ / kTxUnit) | clipped_to_16_bits(burst_packets_) << 16U;
-  burst_packets_ = 0;
-  burst_bytes_ = {};
-  handler_free_ = sent.now + flow_.events.handler_time;
-  const uint32_t probe_flag = sent.with_probe ? DOCA_PCC_DEV_TX_FLAG_RTT_REQ_SENT : 0;
-  deliver({.type = DOCA_PCC_DEV_EVNT_ROCE_TX,
-           .flags = DOCA_PCC_DEV_TX_FLAG_ACK_EXPECTED | probe_flag,
-           .serial = sent.psn,
-           .words = {clock_at(burst_start_), counts, (kFirstQpn + id()) & kQpnMask}},
-          sent.now);
+void PccFlow::on_sent(const SentEvent& sent) {
+  PccContext& context = *context_;
+  const EventTiming& timing = nic_.view().events;
+  all_sent_ = sent.last;
+  context.tx.add(sent.psn, sent.now);
+  context.tx_bytes += sent.wire_size;
+  const Duration idle = sent.now - context.tx.handler_free;
+  const bool burst_over =
+      idle >= (context.tx.count >= timing.burst_packets ? Duration() : timing.burst_time);
+  // The program must hear that its probe has left before it can hear the answer.
+  if (burst_over || sent.with_probe || sent.last) {
+    const uint32_t counts = clipped_to_16_bits(std::exchange(context.tx_bytes, {}) / kTxUnit) |
+                            clipped_to_16_bits(std::exchange(context.tx.count, 0)) << 16U;
+    const uint32_t probe_flag = sent.with_probe ? DOCA_PCC_DEV_TX_FLAG_RTT_REQ_SENT : 0;
+    const Event event{.type = DOCA_PCC_DEV_EVNT_ROCE_TX,
+                      .last = sent.now,
+                      .flags = DOCA_PCC_DEV_TX_FLAG_ACK_EXPECTED | probe_flag,
+                      .serial = sent.psn,
+                      .words = {nic_.view().clock(context.tx.first), counts, qpn()}};
+    context.tx.handler_free = sent.now + timing.handler_time + deliver(event, sent.now);
+  }
+  follow_context();
 }
 
 void PccFlow::on_ack(const AckEvent& ack) {
   const uint32_t type = ack.nak ? DOCA_PCC_DEV_EVNT_ROCE_NACK : DOCA_PCC_DEV_EVNT_ROCE_ACK;
+  all_sent_ &= !ack.nak;
   if (!nic_.wants(type)) return;
+  PendingEvent& pending = ack.nak ? context_->nack : context_->ack;
   // An ACK names the last packet received, and a NAK the one that is missing.
-  const uint32_t psn = ack.nak ? ack.psn : ack.psn - 1;
-  deliver({.type = type,
-           .subtype = ack.nak ? DOCA_PCC_DEV_NACK_EVNT_OOS : DOCA_PCC_DEV_NACK_EVNT_NULL,
-           .serial = psn,
-           .words = {clock_at(ack.now), psn, kOneEvent}},
-          ack.now);
+  pending.add(ack.nak ? ack.psn : ack.psn - 1, ack.now);
+  if ((nic_.features() & ROCELAB_PCC_ACK_RTT) != 0) context_->ack_rtt = ack.rtt;
+  offer(type, pending, ack.now);
 }
 
 void PccFlow::on_cnp(Time now) {
-  deliver({.type = DOCA_PCC_DEV_EVNT_ROCE_CNP, .words = {clock_at(now), 0, kOneEvent}}, now);
+  if (!nic_.wants(DOCA_PCC_DEV_EVNT_ROCE_CNP)) return;
+  context_->cnp.add(0, now);
+  offer(DOCA_PCC_DEV_EVNT_ROCE_CNP, context_->cnp, now);
 }
 
-void PccFlow::on_probe_reply(const ProbeEvent& probe) {
-  const uint32_t answered = on_tick(probe.answered_ns);
-  deliver({.type = DOCA_PCC_DEV_EVNT_RTT, .words = {on_tick(probe.sent_ns), answered, answered}},
-          probe.now);
+void PccFlow::on_timer(Time now) {
+  set_timer(Time::never());
+  run_internal_timer(now);
+  offer(DOCA_PCC_DEV_EVNT_ROCE_CNP, context_->cnp, now);
+  offer(DOCA_PCC_DEV_EVNT_ROCE_NACK, context_->nack, now);
+  offer(DOCA_PCC_DEV_EVNT_ROCE_ACK, context_->ack, now);
 }
 
-void PccFlow::deliver(const Event& event, Time now) {
-  if (!nic_.wants(event.type)) return;
+// What comes while the handler is busy waits, and merges with whatever else comes meanwhile.
+void PccFlow::offer(uint32_t type, PendingEvent& pending, Time now) {
+  if (pending.count == 0) return;
+  if (now < pending.handler_free) {
+    set_timer(std::min(timer(), pending.handler_free));
+    return;
+  }
+  const Event event{.type = type,
+                    .last = pending.last,
+                    .serial = pending.last_serial,
+                    .words = {nic_.view().clock(pending.first), pending.first_serial,
+                              clipped_to_16_bits(std::exchange(pending.count, 0)),
+                              static_cast<uint32_t>(context_->ack_rtt.ns())}};
+  pending.handler_free = now + nic_.view().events.merge_time + deliver(event, now);
+  follow_context();
+}
+
+void PccFlow::on_probe_sent(Telemetry& probe) {
+  const PccSettings& settings = nic_.shared().settings;
+  probe.format = settings.probe;
+  probe.for_program = settings.answered_by_program;
+  probe.hop_limit = settings.hop_limit;
+  probe.custom = settings.probe == ProbeFormat::kCcmad ? context_->custom_header : CustomHeader();
+}
+
+void PccFlow::on_probe_reply(const Telemetry& probe, Time now) {
+  const ProbeAnswer& answer = probe.answer;
+  deliver({.type = DOCA_PCC_DEV_EVNT_RTT,
+           .last = now,
+           .words = {be32toh(answer[0]), be32toh(answer[1]), be32toh(answer[2])},
+           .responder_rate = probe.responder_rate},
+          now);
+  follow_context();
+}
+
+Duration PccFlow::deliver(const Event& event, Time now) {
+  const bool routine =
+      event.type == DOCA_PCC_DEV_EVNT_ROCE_ACK || event.flags == DOCA_PCC_DEV_TX_FLAG_ACK_EXPECTED;
+  if (!nic_.wants(event.type) || !nic_.admit(routine, now)) return {};
+  PccContext& context = *context_;
+  doca_pcc_dev_event_t raw = encode(event);
+  doca_pcc_dev_results_t results{};
+  results.rate = context.fraction;
+  results.rocelab_window = context.window;
+
+  const int64_t prints = nic_.handle(*this, raw, results, now);
+
+  if (context.logged) [[unlikely]] {
+    log(event, results, now);
+  }
+  // What a card does at zero is not known. The least rate keeps the flow alive.
+  context.fraction = std::clamp(results.rate, 1U, DOCA_PCC_DEV_MAX_RATE);
+  context.probe_waiting |= results.rtt_req != 0;
+  if (results.rocelab_new_path != 0) change_path();
+  if ((nic_.features() & ROCELAB_PCC_ACK_RTT) != 0) {
+    context.window = results.rocelab_window;
+  } else if (results.rocelab_window != 0) [[unlikely]] {
+    nic_.shared().tally.notes.try_emplace(
+        "window-ignored",
+        "The controller set a window, which needs an ACK for every packet. Call "
+        "rocelab_pcc_use(ROCELAB_PCC_ACK_RTT) in its init.");
+  }
+  return nic_.view().events.print_time * prints;
+}
+
+doca_pcc_dev_event_t PccFlow::encode(const Event& event) const {
+  const PccSettings& settings = nic_.shared().settings;
   doca_pcc_dev_event_t raw{};
-  raw.ev_attr = htobe32(event.type | event.subtype << 8U | kFlowPort << 16U | event.flags << 24U);
-  raw.flow_tag = htobe32(id() + 1);
+  raw.ev_attr = htobe32(event.type | subtype_of(event.type) << 8U | settings.port << 16U |
+                        event.flags << 24U);
+  raw.flow_tag = htobe32(context_->tag);
   raw.sn = htobe32(event.serial);
-  raw.timestamp = htobe32(clock_at(now));
+  raw.timestamp = htobe32(nic_.view().clock(event.last));
   for (size_t i = 0; i < event.words.size(); ++i)
     raw.ev_spec_attr.words[i] = htobe32(event.words[i]);
-  doca_pcc_dev_results_t results{};
-  results.rate = fraction_;
-
-  nic_.handle(*this, raw, results, now);
-
-  if (results.rtt_req != 0) request_probe();
-  // What a card does at zero is not known. The least rate keeps the flow alive.
-  fraction_ = std::clamp(results.rate, 1U, DOCA_PCC_DEV_MAX_RATE);
-  set_rate(flow_.line_rate * fraction_ / DOCA_PCC_DEV_MAX_RATE);
+  if (settings.build.dpa == Dpa::kConnectX8) {
+    const uint32_t response = event.type == DOCA_PCC_DEV_EVNT_RTT
+                                  ? 1U << 8U | port_type_of(event.responder_rate) << 16U
+                                  : 0;
+    raw.reserved[0] = htobe32(qpn());
+    raw.reserved[2] = htobe32(((kFirstTtl - flow_.switches) & 0xffU) | response |
+                              uint32_t{flow_.tos} >> 2U << 24U);
+  }
+  return raw;
 }
 
-uint32_t PccFlow::run_factory_algorithm(doca_pcc_dev_event_t& event, Time now) {
-  if (factory_flow_ == nullptr) factory_flow_ = factory_.open(flow_);
-  if (factory_flow_->timer() <= now) factory_flow_->on_timer(now);
+void PccFlow::log(const Event& event, const doca_pcc_dev_results_t& results, Time now) {
+  PccTally& tally = nic_.shared().tally;
+  if (tally.log.size() == kMostLogged) {
+    tally.notes.try_emplace("event-log-full",
+                            "events.csv holds only the flow's first million events.");
+    return;
+  }
+  tally.log.push_back({.time = now,
+                       .clock = nic_.view().clock(event.last),
+                       .type = event.type,
+                       .subtype = subtype_of(event.type),
+                       .flags = event.flags,
+                       .slot = context_->slot,
+                       .serial = event.serial,
+                       .words = {event.words[0], event.words[1], event.words[2]},
+                       .rate_in = context_->fraction,
+                       .rate_out = results.rate,
+                       .asked_for_probe = results.rtt_req != 0,
+                       .context = std::to_array(context_->bytes.data)});
+}
+
+// A probe leaves with the end of a burst, so that asking for one makes no extra TX event.
+bool PccFlow::next_packet_may_end_burst() const {
+  const EventTiming& timing = nic_.view().events;
+  const Bytes full_burst = (flow_.mtu + kMostOverhead) * timing.burst_packets;
+  return context_->tx.count + 1 >= timing.burst_packets ||
+         bytes_sent_in(timing.burst_time, rate()) <= full_burst;
+}
+
+// Another queue pair of the same context may have changed it since this one last looked.
+void PccFlow::follow_context() {
+  PccContext& context = *context_;
+  if (context.fraction != fraction_) {
+    fraction_ = context.fraction;
+    set_rate(flow_.line_rate * fraction_ / DOCA_PCC_DEV_MAX_RATE);
+  }
+  set_window(context.window == 0 ? Bytes::max() : Bytes::from(context.window));
+  if (context.probe_waiting && !all_sent_ && next_packet_may_end_burst()) {
+    context.probe_waiting = false;
+    request_probe();
+  }
+}
+
+uint32_t PccFlow::run_internal_algorithm(doca_pcc_dev_event_t& event, Time now) {
+  ++nic_.shared().tally.passed_to_internal;
+  std::unique_ptr<FlowController>& internal = context_->internal;
+  if (internal == nullptr) internal = nic_.shared().internal_algorithm->open(flow_);
+  if (internal->timer() <= now) internal->on_timer(now);
   const uint32_t type = doca_pcc_dev_get_ev_attr(&event).ev_type;
-  if (type == DOCA_PCC_DEV_EVNT_ROCE_CNP) factory_flow_->on_cnp(now);
+  if (type == DOCA_PCC_DEV_EVNT_ROCE_CNP) internal->on_cnp(now);
   if (type == DOCA_PCC_DEV_EVNT_ROCE_TX) {
-    factory_flow_->on_sent(
+    internal->on_sent(
         {.now = now, .wire_size = kTxUnit * doca_pcc_dev_get_roce_tx_cntrs(&event).sent_32bytes});
   }
-  return static_cast<uint32_t>(ratio(factory_flow_->rate(), flow_.line_rate) *
-                               DOCA_PCC_DEV_MAX_RATE);
+  set_timer(std::min(timer(), internal->timer()));
+  return context_->internal_fraction = fraction_of(*internal, flow_.line_rate);
 }
 
-uint32_t PccFlow::on_tick(uint32_t nanoseconds) const {
-  return nanoseconds - nanoseconds % static_cast<uint32_t>(flow_.events.clock_tick.ns());
+// The card's DCQCN has timers, which a program has not. They act only while the program lets its
+// rate stand.
+void PccFlow::run_internal_timer(Time now) {
+  PccContext& context = *context_;
+  if (context.internal == nullptr || context.fraction != context.internal_fraction) return;
+  if (context.internal->timer() <= now) context.internal->on_timer(now);
+  context.fraction = context.internal_fraction = fraction_of(*context.internal, flow_.line_rate);
+  set_timer(context.internal->timer());
+  follow_context();
 }
+
+uint32_t PccFlow::qpn() const { return (kFirstQpn + id()) & kQpnMask; }
 
 }  // namespace rocelab

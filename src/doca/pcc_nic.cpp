@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
-#include <cstring>
+#include <cstdlib>
 
 #include "doca/pcc_flow.h"
 
@@ -24,9 +25,9 @@ std::string describe_crash(const Trap& trap) {
                  ? "used a null pointer"
                  : "used a bad address, or overflowed its stack,";
     case SIGFPE:
-      return "divided by zero, which on a card gives a wrong result instead of a crash,";
+      return "made an integer division by zero, which on a card does not trap but gives all ones,";
     case SIGABRT:
-      return "called abort or exit";
+      return "called abort, or a sanitizer did,";
     default:
       return "reached a trap instruction, which the compiler also puts where behaviour is "
              "undefined,";
@@ -39,7 +40,7 @@ PccNic& PccNic::current() { return *running; }
 
 template <class Call>
 void PccNic::call(std::string_view occasion, Call call) {
-  const Module& module = copies_.enter(copy_);
+  const Module& module = shared_.copies.enter(copy_);
   running = this;
   const Trap* const trap = guarded([&] { call(module.entry_points()); });
   if (trap != nullptr) [[unlikely]] {
@@ -47,44 +48,179 @@ void PccNic::call(std::string_view occasion, Call call) {
   }
 }
 
-void PccNic::init() {
-  call("init", [&](const EntryPoints& program) { program.init(&disabled_events_); });
+void PccNic::start(Time now) {
+  place_.time = now;
+  call("init", [&](const EntryPoints& program) {
+    if (program.declare_memory != nullptr) program.declare_memory();
+    if (program.init != nullptr) program.init(&disabled_events_);
+    std::array<uint8_t, 64> capabilities{};
+    if (program.hint_caps != nullptr) program.hint_caps(capabilities.data());
+    if (program.port_changed == nullptr) return;
+    for (uint32_t port = 0; port <= shared_.settings.port; ++port) program.port_changed(port);
+  });
 }
 
-// As one write from parameter 0, the one case in which programs agree on where `params` points.
-bool PccNic::write_parameters(const ParameterWrites& writes) {
-  if (writes.empty()) return true;
-  for (uint32_t port = 0; port < DOCA_PCC_DEV_MAX_NUM_PORTS; ++port) {
-    Slot* const slot = registry_.slot(port, kFlowSlot);
-    if (slot == nullptr) continue;
-    const Slot::Values before = slot->parameters;
-    Slot::Values wanted = before;
-    for (const auto& [id, value] : writes) wanted[id] = value;
-    doca_pcc_dev_error_t status = DOCA_PCC_DEV_STATUS_OK;
-    call("the setting of its parameters", [&](const EntryPoints& program) {
-      if (program.set_params == nullptr) return;
-      status = program.set_params(port, kFlowSlot, 0, writes.rbegin()->first + 1, wanted.data(),
-                                  slot->parameters.data());
-    });
-    if (status != DOCA_PCC_DEV_STATUS_OK) return false;
-    // NVIDIA's samples check the values and leave the storing to the library.
-    if (slot->parameters == before) slot->parameters = wanted;
+bool PccNic::write_parameters(const ParameterWrites& writes, Time now) {
+  place_ = {.nic = view_.id, .time = now};
+  for (uint32_t port = 0; port < registry_.ports() && !writes.values.empty(); ++port) {
+    if (writes.port.value_or(port) == port && !write_to_port(port, writes)) return false;
   }
   return true;
 }
 
-void PccNic::handle(PccFlow& flow, doca_pcc_dev_event_t& event, doca_pcc_dev_results_t& results,
-                    Time now) {
+bool PccNic::write_to_port(uint32_t port, const ParameterWrites& writes) {
+  Slot* const slot = registry_.slot(port, writes.slot);
+  if (slot == nullptr) return true;
+  const Slot::Values before = slot->parameters;
+  Slot::Values wanted = before;
+  for (const auto& [id, value] : writes.values) wanted[id] = value;
+
+  bool accepted = true;
+  const auto write = [&](uint32_t first, uint32_t count, uint32_t pointed_at) {
+    call("the setting of its parameters", [&](const EntryPoints& program) {
+      if (program.set_params == nullptr) return;
+      accepted &= program.set_params(port, writes.slot, first, count, &wanted[first],
+                                     &slot->parameters[pointed_at]) == DOCA_PCC_DEV_STATUS_OK;
+    });
+  };
+  const ParameterWriting writing = shared_.settings.writing;
+  if (writing == ParameterWriting::kBulk) {
+    write(0, writes.values.rbegin()->first + 1, 0);
+  } else {
+    for (const auto& [id, value] : writes.values)
+      write(id, 1, writing == ParameterWriting::kEachAtZero ? 0 : id);
+  }
+
+  if (accepted && slot->parameters == before && wanted != before) {
+    if (shared_.settings.store_parameters) slot->parameters = wanted;
+    shared_.tally.notes.try_emplace(
+        "parameters-not-stored",
+        fmt::format(
+            "doca_pcc_dev_user_set_algo_params accepted the new values without storing them, {}. "
+            "Reports differ on what a card does, so copy them into `params` there.",
+            shared_.settings.store_parameters ? "so they were stored for it"
+                                              : "so nothing changed"));
+  }
+  return accepted;
+}
+
+void PccNic::send_mailbox(std::span<const uint8_t> request, Time now) {
+  constexpr size_t kLargestResponse = 4096;
+  place_ = {.nic = view_.id, .time = now};
+  std::vector<uint8_t> sent(request.begin(), request.end());
+  sent.resize(std::max(sent.size(), kLargestResponse));
+  std::span response(reinterpret_cast<uint8_t*>(shared_.outputs.end()) - kLargestResponse,
+                     kLargestResponse);
+  std::ranges::fill(response, 0);
+  uint32_t size = 0;
+  doca_pcc_dev_error_t status = DOCA_PCC_DEV_STATUS_OK;
+  call("a mailbox message", [&](const EntryPoints& program) {
+    status = program.mailbox(sent.data(), static_cast<uint32_t>(request.size()), kLargestResponse,
+                             response.data(), &size);
+  });
+  response = response.first(std::min<size_t>(size, kLargestResponse));
+  if (status != DOCA_PCC_DEV_STATUS_OK) {
+    shared_.tally.notes.try_emplace(
+        "command-refused",
+        "The mailbox handler failed. Check the message's size: each number is 4 bytes.");
+  }
+  if (!shared_.log.has_room()) return;
+  print(fmt::format("mailbox: {}, {}{:02x}", status == DOCA_PCC_DEV_STATUS_OK ? "OK" : "FAIL",
+                    response.empty() ? "no response" : "response ", fmt::join(response, "")));
+}
+
+bool PccNic::answer_probe(doca_pcc_np_dev_request_packet& in, doca_pcc_np_dev_response_packet& out,
+                          uint32_t flow, Time now) {
+  place_.flow = flow;
+  place_.time = now;
+  ++shared_.tally.probes_handled;
+  doca_pcc_dev_error_t status = DOCA_PCC_DEV_STATUS_FAIL;
+  call("a probe", [&](const EntryPoints& program) { status = program.answer_probe(&in, &out); });
+  return status == DOCA_PCC_DEV_STATUS_OK;
+}
+
+// A shared context outlives its queue pairs, and the next one finds it as they left it.
+std::shared_ptr<PccContext> PccNic::context_for(const FlowContext& flow) {
+  uint8_t slot = flow.slot.value_or(shared_.settings.slot);
+  const Slot* const declared = registry_.slot(shared_.settings.port, slot);
+  if (declared != nullptr && !declared->enabled) slot = kInternalSlot;
+
+  std::shared_ptr<PccContext> own;
+  std::shared_ptr<PccContext>& context =
+      shared_.settings.context_per_qp ? own : contexts_[{flow.peer, slot}];
+  if (context == nullptr) {
+    context = std::make_shared<PccContext>();
+    context->tag = flow.flow + 1;
+    context->slot = slot;
+    context->tx.handler_free = flow.start;
+  }
+  context->logged |= shared_.logged_flow == flow.flow;
+  return context;
+}
+
+bool PccNic::admit(bool routine, Time now) {
+  const EventTiming& timing = view_.events;
+  if (queue_empty_at_ - now >
+      timing.event_interval * (routine ? timing.queue_events / 2 : timing.queue_events)) {
+    ++shared_.tally.dropped;
+    return false;
+  }
+  queue_empty_at_ = std::max(queue_empty_at_, now) + timing.event_interval;
+  return true;
+}
+
+int64_t PccNic::handle(PccFlow& flow, doca_pcc_dev_event_t& event, doca_pcc_dev_results_t& results,
+                       Time now) {
   flow_ = &flow;
   place_.flow = flow.id();
   place_.time = now;
-  auto* const context = reinterpret_cast<doca_pcc_dev_algo_ctxt_t*>(scratch_.end()) - 1;
-  *context = flow.context();
-  const doca_pcc_dev_attr_t attributes{.algo_slot = kFlowSlot, .overload = 0};
-  call(kOccasions[doca_pcc_dev_get_ev_attr(&event).ev_type],
-       [&](const EntryPoints& program) { program.algo(context, &event, &attributes, &results); });
-  flow.context() = *context;
+  prints_ = 0;
+  auto* const context = reinterpret_cast<doca_pcc_dev_algo_ctxt_t*>(shared_.scratch.end()) - 1;
+  *context = flow.context().bytes;
+  auto* const fenced_results = reinterpret_cast<doca_pcc_dev_results_t*>(shared_.outputs.end()) - 1;
+  *fenced_results = results;
+  const bool overloaded =
+      queue_empty_at_ - now > view_.events.event_interval * (view_.events.queue_events / 4 + 1);
+  const doca_pcc_dev_attr_t attributes{.algo_slot = flow.context().slot & 0xfU,
+                                       .overload = overloaded};
+  const uint32_t type = doca_pcc_dev_get_ev_attr(&event).ev_type;
+  ++shared_.tally.handled[type];
+  shared_.tally.on_internal_slot += attributes.algo_slot == kInternalSlot ? 1 : 0;
+  call(kOccasions[type], [&](const EntryPoints& program) {
+    program.algo(context, &event, &attributes, fenced_results);
+  });
+  flow.context().bytes = *context;
+  results = *fenced_results;
   flow_ = nullptr;
+  return prints_;
+}
+
+void PccNic::configure_counters(std::span<const uint32_t> ids, uint32_t* values) {
+  for (const uint32_t id : ids) {
+    const uint32_t type = id >> 4U & 0xfU;
+    const bool known = (id & ~0x1000fffU) == 0 && (id & 0xfU) < registry_.ports() &&
+                       (type == DOCA_PCC_DEV_NIC_COUNTER_TYPE_RX_BYTES ||
+                        type == DOCA_PCC_DEV_NIC_COUNTER_TYPE_TX_BYTES);
+    if (!known) kill("configured a NIC counter that does not exist, which kills it on a card too,");
+  }
+  counter_ids_ = ids;
+  counter_values_ = values;
+}
+
+void PccNic::sample_counters() {
+  if (counter_values_ == nullptr)
+    kill("sampled NIC counters before it configured any, which kills it on a card too,");
+  for (size_t i = 0; i < counter_ids_.size(); ++i) {
+    const bool is_rx = (counter_ids_[i] >> 4U & 0xfU) == DOCA_PCC_DEV_NIC_COUNTER_TYPE_RX_BYTES;
+    const Bytes* const count = is_rx ? view_.received : view_.sent;
+    const bool cabled = count != nullptr && (counter_ids_[i] & 0xfU) == shared_.settings.port;
+    counter_values_[i] = cabled ? static_cast<uint32_t>(count->count()) : 0;
+  }
+}
+
+void PccNic::kill(const char* reason) {
+  killed_for_ = reason;
+  std::abort();
 }
 
 void PccNic::fail(const Trap& trap, const Module& module, std::string_view occasion) const {
@@ -98,16 +234,18 @@ void PccNic::fail(const Trap& trap, const Module& module, std::string_view occas
                     "for a loop that never ends; its clock stands still in a call.",
                     where));
   }
-  if (trap.signal == SIGSEGV && scratch_.is_in_fence(trap.address)) {
-    const auto offset = static_cast<std::byte*>(trap.address) - scratch_.end() + 48;
+  if (trap.signal == SIGSEGV && shared_.scratch.is_in_fence(trap.address)) {
+    const auto offset = static_cast<std::byte*>(trap.address) - shared_.scratch.end() + 48;
     throw ControllerFault(
         ControllerFault::Kind::kContextOverflow, place_,
         fmt::format("The controller reached byte {} of its 48-byte context{}. Make "
                     "its state for a flow fit in 48 bytes.",
                     offset, where));
   }
-  throw ControllerFault(ControllerFault::Kind::kCrash, place_,
-                        fmt::format("The controller {}{}.", describe_crash(trap), where));
+  throw ControllerFault(
+      ControllerFault::Kind::kCrash, place_,
+      fmt::format("The controller {}{}.",
+                  killed_for_ != nullptr ? killed_for_ : describe_crash(trap), where));
 }
 
 }  // namespace rocelab

@@ -3,10 +3,13 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <span>
 #include <string_view>
 
 #include "cc/controller.h"
 #include "doca/guard.h"
+#include "doca/pcc_context.h"
 #include "doca/print_log.h"
 #include "doca/program_copies.h"
 #include "doca/registry.h"
@@ -15,51 +18,99 @@ namespace rocelab {
 
 class PccFlow;
 
-// Flows run on this port and slot of the card.
-constexpr uint32_t kFlowPort = 0;
-constexpr uint32_t kFlowSlot = 0;
+// What all the NICs that run one program have in common.
+struct PccShared {
+  PccSettings settings;
+  ProgramCopies copies;
+  std::unique_ptr<Algorithm> internal_algorithm;
+  std::optional<uint32_t> logged_flow{};
+  FencedMemory scratch{};  // For the context.
+  FencedMemory outputs{};  // For results, and a mailbox's response.
+  PrintLog log{};
+  PccTally tally{};
+};
 
-// By parameter id.
-using ParameterWrites = std::map<uint32_t, uint32_t>;
+struct ParameterWrites {
+  uint32_t slot = 0;
+  std::optional<uint32_t> port{};         // Empty is every port.
+  std::map<uint32_t, uint32_t> values{};  // By parameter id.
+};
 
-// Each call throws a ControllerFault if the program fails.
+// Each call into the program throws a ControllerFault if it fails.
 class PccNic {
  public:
-  PccNic(uint32_t id, ProgramCopies& copies, const FencedMemory& scratch)
-      : copies_(copies), copy_(copies.add()), scratch_(scratch), place_{.nic = id, .time = {}} {}
+  PccNic(const NicView& view, PccShared& shared)
+      : shared_(shared),
+        copy_(shared.copies.add()),
+        view_(view),
+        place_{.nic = view.id, .time = {}},
+        registry_(shared.settings.build) {}
 
   // The NIC whose program this thread is running. For the SDK's functions.
   static PccNic& current();
 
-  void init();
+  void start(Time now);
   // Returns whether the program accepts them.
-  bool write_parameters(const ParameterWrites& writes);
-  bool wants(uint32_t event_type) const { return (disabled_events_ >> event_type & 1U) == 0; }
-  void handle(PccFlow& flow, doca_pcc_dev_event_t& event, doca_pcc_dev_results_t& results,
-              Time now);
+  bool write_parameters(const ParameterWrites& writes, Time now);
+  // The answer goes to the log.
+  void send_mailbox(std::span<const uint8_t> request, Time now);
+  bool answer_probe(doca_pcc_np_dev_request_packet& in, doca_pcc_np_dev_response_packet& out,
+                    uint32_t flow, Time now);
 
-  // Null discards what it prints.
-  void print_to(PrintLog* log) { log_ = log; }
-  PrintLog* log() const { return log_; }
+  std::shared_ptr<PccContext> context_for(const FlowContext& flow);
+  bool wants(uint32_t event_type) const { return (disabled_events_ >> event_type & 1U) == 0; }
+  // Whether the NIC's event queue has room. Routine events get only half of it.
+  bool admit(bool routine, Time now);
+  // Returns how many times the handler printed.
+  int64_t handle(PccFlow& flow, doca_pcc_dev_event_t& event, doca_pcc_dev_results_t& results,
+                 Time now);
+
+  // For the SDK's functions.
+  void set_quiet(bool quiet) { quiet_ = quiet; }
+  // Whether there is a log for it to go to. A trace is cheap on a card, and a printf is not.
+  bool begin_trace() { return !quiet_ && shared_.log.has_room(); }
+  bool begin_print() {
+    ++prints_;
+    return begin_trace();
+  }
+  void print(std::string_view text) { shared_.log.add(place_.nic, place_.time, text); }
+  void configure_counters(std::span<const uint32_t> ids, uint32_t* values);
+  void sample_counters();
+  void use_features(uint32_t features) { features_ = features; }
+  // Ends the call as a crash, for a reason that would end it on a card.
+  [[noreturn]] void kill(const char* reason);
+
+  PccShared& shared() const { return shared_; }
+  const NicView& view() const { return view_; }
+  uint32_t features() const { return features_; }
   Registry& registry() { return registry_; }
   const Registry& registry() const { return registry_; }
-  const ControllerFault::Place& place() const { return place_; }
+  Time now() const { return place_.time; }
   // Null outside an event.
   PccFlow* flow() const { return flow_; }
 
  private:
   template <class Call>
   void call(std::string_view occasion, Call call);
+  bool write_to_port(uint32_t port, const ParameterWrites& writes);
   [[noreturn]] void fail(const Trap& trap, const Module& module, std::string_view occasion) const;
 
-  ProgramCopies& copies_;
+  PccShared& shared_;
   ProgramCopies::Copy& copy_;
-  const FencedMemory& scratch_;
+  const NicView& view_;
   uint32_t disabled_events_ = 0;
+  uint32_t features_ = 0;
+  Time queue_empty_at_;
   ControllerFault::Place place_;
   PccFlow* flow_ = nullptr;
-  PrintLog* log_ = nullptr;
+  int64_t prints_ = 0;
+  bool quiet_ = false;
+  const char* killed_for_ = nullptr;
   Registry registry_;
+  std::span<const uint32_t> counter_ids_;
+  uint32_t* counter_values_ = nullptr;
+  std::map<std::pair<uint32_t, uint8_t>, std::shared_ptr<PccContext>>
+      contexts_;  // By peer and slot.
 };
 
 }  // namespace rocelab

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "doca/module.h"
+#include "scenario/controller_choice.h"
 
 namespace rocelab {
 
@@ -23,18 +24,26 @@ class ProgramCopies {
     std::vector<std::byte> saved_;
   };
 
-  ProgramCopies(const std::filesystem::path& library, const Position& named_at)
-      : library_(library), named_at_(named_at), shared_(library, named_at) {
-    if (is_swapped()) pristine_.assign(shared_.globals().begin(), shared_.globals().end());
+  // A sanitized program is never swapped: its globals have gaps that must not be read.
+  ProgramCopies(const std::filesystem::path& library, const PccBuild& build,
+                const Position& named_at)
+      : library_(library),
+        named_at_(named_at),
+        for_debugger_(!build.optimize),
+        shared_(library, for_debugger_, named_at),
+        swapped_(!build.sanitize && shared_.globals().size() <= kLargestSwapped) {
+    if (swapped_) pristine_.assign(shared_.globals().begin(), shared_.globals().end());
   }
+
+  const EntryPoints& entry_points() const { return shared_.entry_points(); }
 
   // As it is when just loaded. It lives as long as this does.
   Copy& add() {
     Copy& copy = *copies_.emplace_back(std::make_unique<Copy>());
-    if (is_swapped()) {
+    if (swapped_) {
       copy.saved_ = pristine_;
     } else {
-      copy.own_ = std::make_unique<Module>(library_, named_at_);
+      copy.own_ = std::make_unique<Module>(library_, for_debugger_, named_at_);
     }
     return copy;
   }
@@ -54,11 +63,11 @@ class ProgramCopies {
  private:
   static constexpr size_t kLargestSwapped = 4096;
 
-  bool is_swapped() const { return shared_.globals().size() <= kLargestSwapped; }
-
   std::filesystem::path library_;
   Position named_at_;
+  bool for_debugger_;
   Module shared_;
+  bool swapped_;
   std::vector<std::byte> pristine_;
   std::vector<std::unique_ptr<Copy>> copies_;
   Copy* in_place_ = nullptr;

@@ -5,6 +5,8 @@ extern "C" {
 #include <doca_pcc_dev.h>
 #include <doca_pcc_dev_algo_access.h>
 #include <doca_pcc_dev_event.h>
+#include <doca_pcc_np_dev.h>
+#include <rocelab_pcc_ext.h>
 }
 
 static_assert(sizeof(doca_pcc_dev_algo_ctxt_t) == 48);

@@ -18,6 +18,8 @@ class Ring {
   const T& front() const { return (*this)[0]; }
   const T& operator[](uint32_t index) const { return items_[(head_ + index) & (capacity_ - 1)]; }
 
+  T& operator[](uint32_t index) { return items_[(head_ + index) & (capacity_ - 1)]; }
+
   void push(const T& item) {
     if (size() == capacity_) [[unlikely]] {
       grow();

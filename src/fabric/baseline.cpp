@@ -64,7 +64,8 @@ FlowBaseline Baselines::along_path(const FlowSpec& flow) const {
   const Duration rtt = crossing_time(out, full_frame) + back;
   return {.base_rtt = rtt,
           .bdp = bytes_sent_in(rtt, scenario_.topology.cable_at(out.front()).speed),
-          .completion = flow.size == kEndless ? Duration() : delivery_time(out, flow) + back};
+          .completion = flow.size == kEndless ? Duration() : delivery_time(out, flow) + back,
+          .switches = static_cast<uint32_t>(out.size() - 1)};
 }
 
 Duration Baselines::crossing_time(const Path& path, Bytes frame) const {
@@ -103,10 +104,14 @@ Duration Baselines::delivery_time(const Path& path, const FlowSpec& flow) const 
 FlowBaseline Baselines::as_ns3(const FlowSpec& flow) const {
   const Transport& transport = transport_of(flow.source);
   Ns3Distance distance;
-  for (const LinkEnd hop : routes_.path(flow, false)) {
+  const Path out = routes_.path(flow, false);
+  for (const LinkEnd hop : out) {
     distance = distance.plus(scenario_.topology.cable_at(hop), transport.mtu);
   }
-  FlowBaseline baseline{.base_rtt = distance.rtt, .bdp = distance.bdp(), .completion = {}};
+  FlowBaseline baseline{.base_rtt = distance.rtt,
+                        .bdp = distance.bdp(),
+                        .completion = {},
+                        .switches = static_cast<uint32_t>(out.size() - 1)};
   if (flow.size == kEndless) return baseline;
   const Bytes frames = flow.size + transport.nic.data_header * divide_up(flow.size, transport.mtu);
   baseline.completion = distance.rtt + whole_ns(time_to_send(frames, distance.slowest));

@@ -19,8 +19,8 @@ struct FlowKey {
   uint32_t destination_address = 0;
   uint32_t ports = 0;
 
-  static constexpr FlowKey of(const FlowSpec& flow, bool reply) {
-    const uint32_t ports = flow.source_port | uint32_t{flow.destination_port} << 16U;
+  static constexpr FlowKey of(const FlowSpec& flow, bool reply, uint32_t entropy = 0) {
+    const uint32_t ports = (flow.source_port ^ entropy) | uint32_t{flow.destination_port} << 16U;
     const uint32_t from = address_of(flow.source);
     const uint32_t to = address_of(flow.destination);
     return reply ? FlowKey{to, from, std::rotl(ports, 16)} : FlowKey{from, to, ports};

@@ -7,10 +7,10 @@
 namespace rocelab {
 
 Fabric::Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Routes& routes,
-               std::span<Algorithm* const> algorithms, Observers observers)
+               std::span<const HostPrograms> programs, Observers observers)
     : scenario_(scenario), routes_(routes), connections_(flows.size()) {
-  for (size_t index = 0; index < algorithms.size(); ++index) {
-    transports_.emplace_back(scenario.host_settings[index], *algorithms[index]);
+  for (size_t index = 0; index < programs.size(); ++index) {
+    transports_.emplace_back(scenario.host_settings[index], programs[index]);
   }
   Baselines baselines(scenario, routes, transports_);
   for (FlowId flow = 0; flow < flows.size(); ++flow) {

@@ -18,10 +18,10 @@ namespace rocelab {
 
 class Fabric {
  public:
-  // `algorithms` are by host settings. Both ends of every flow must be able to reach each other
+  // `programs` are by host settings. Both ends of every flow must be able to reach each other
   // through `routes`. All the arguments must outlive the fabric.
   Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Routes& routes,
-         std::span<Algorithm* const> algorithms, Observers observers);
+         std::span<const HostPrograms> programs, Observers observers);
 
   // Every change to a running fabric is a command. It runs between windows, before any event of
   // the same instant, and after the commands given earlier for that instant.
@@ -39,6 +39,7 @@ class Fabric {
   uint64_t node_visits() const { return engine_->visits(); }
 
   const Node& node(NodeId id) const { return *nodes_[id]; }
+  const Host& host(NodeId id) const { return static_cast<const Host&>(*nodes_[id]); }
   const std::vector<Host*>& hosts() const { return hosts_; }
   const std::vector<Switch*>& switches() const { return switches_; }
   const Connection& connection(FlowId flow) const { return connections_[flow]; }

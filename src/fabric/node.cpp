@@ -47,7 +47,7 @@ void Node::receive_pause(PortId id, const Packet& frame, PriorityMask obeyed, Ti
   Port& port = ports_[id];
   port.events.pfc_received.add(frame);
   if (port.impairment.down) return;
-  const bool stops = frame.pause_stopped != 0;
+  const bool stops = frame.pause_stopped() != 0;
   port.events.pauses_received += stops ? 1 : 0;
   if (around_.observers.pauses != nullptr) {
     around_.observers.pauses->on_pause_frame({id_, id}, now, stops);

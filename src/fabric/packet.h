@@ -18,23 +18,35 @@ struct Packet {
   static constexpr uint8_t kEchoesCe = 2;
   static constexpr uint8_t kHasTelemetry = 4;
   static constexpr uint8_t kHasTimestamp = 8;
+  static constexpr uint8_t kCollectsHops = 16;  // Switches add to its telemetry.
+  static constexpr uint8_t kUnordered = 32;     // Its connection uses selective repeat.
+  static constexpr uint8_t kCredited = 64;      // Its receiver grants credit.
 
   static constexpr uint8_t kEcnBits = 3;
   static constexpr uint8_t kEct0 = 2;
 
   FlowId flow;
   NodeId destination;
-  // Data: its PSN. ACK and NAK: the PSN expected next. Probe reply: the responder's clock.
+  // Data: its PSN. ACK: the PSN expected next. NAK: the first one missing. Probe: the sender's
+  // clock.
   uint32_t sequence;
   // A telemetry handle, or else the sender's clock. Replies echo it. A pause frame's quanta.
   uint32_t echo;
   uint16_t frame_bytes;
+  // ACK: bytes held out of order, plus any credit, in kCreditUnits. Selective NAK: how many are
+  // missing. Pause: see below.
+  uint16_t detail;
   PacketKind kind;
   uint8_t flags;
   uint8_t tos;
-  // A pause frame: the priorities that it speaks of, and those of them that it stops.
-  uint8_t pause_subjects;
-  uint8_t pause_stopped;
+  uint8_t entropy;  // Flips low bits of the flow's source port.
+
+  // The priorities that a pause frame speaks of, and those of them that it stops.
+  uint8_t pause_subjects() const { return static_cast<uint8_t>(detail); }
+  uint8_t pause_stopped() const { return static_cast<uint8_t>(detail >> 8U); }
+  void set_pause(uint8_t subjects, uint8_t stopped) {
+    detail = static_cast<uint16_t>(subjects | stopped << 8U);
+  }
 
   Bytes size() const { return Bytes::from(frame_bytes); }
   void set_size(Bytes size) { frame_bytes = static_cast<uint16_t>(size.count()); }
@@ -51,7 +63,6 @@ struct Packet {
 
 static_assert(sizeof(Packet) == 24 && std::is_trivially_copyable_v<Packet>);
 
-// A NIC's clock: nanoseconds that wrap at 32 bits.
-inline uint32_t nic_clock(Time now) { return static_cast<uint32_t>(now.ns()); }
+constexpr Bytes kCreditUnit = 256_B;
 
 }  // namespace rocelab

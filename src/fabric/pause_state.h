@@ -21,8 +21,8 @@ class PauseState {
 
   // Priorities outside `obeyed` have PFC off, and ignore the frame.
   void on_frame(const Packet& frame, PriorityMask obeyed, Rate link_rate, Time now) {
-    const auto subjects = static_cast<PriorityMask>(frame.pause_subjects & obeyed);
-    const auto stopping = static_cast<PriorityMask>(frame.pause_stopped & subjects);
+    const auto subjects = static_cast<PriorityMask>(frame.pause_subjects() & obeyed);
+    const auto stopping = static_cast<PriorityMask>(frame.pause_stopped() & subjects);
     const Time until = frame.echo == 0 ? Time::never() : now + pause_time(frame.echo, link_rate);
     for (uint32_t priority = 0; priority < kPriorities; ++priority) {
       if ((stopping & bit(priority)) != 0) until_[priority] = until;

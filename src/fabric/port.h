@@ -46,6 +46,7 @@ struct PortEvents {
   FrameCount no_route_drops;  // At ingress too.
   FrameCount pfc_sent;        // Pauses and resumes.
   FrameCount pfc_received;
+  Bytes appended;  // Telemetry added to frames as they left.
   int64_t pauses_sent = 0;
   int64_t pauses_received = 0;
   int64_t ecn_marks = 0;

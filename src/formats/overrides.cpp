@@ -16,8 +16,8 @@ struct Choice {
   std::string_view key;
   std::string_view parameters;
 };
-constexpr auto kChoices =
-    std::to_array<Choice>({{"cc", "params"}, {"nic", "nic_params"}, {"asic", "asic_params"}});
+constexpr auto kChoices = std::to_array<Choice>(
+    {{"cc", "params"}, {"cc", "pcc"}, {"nic", "nic_params"}, {"asic", "asic_params"}});
 
 Value& step_into(Value& parent, std::string_view step, const Position& flag) {
   if (parent.kind == Value::Kind::kText) {
@@ -41,24 +41,21 @@ Value& step_into(Value& parent, std::string_view step, const Position& flag) {
 
 }  // namespace
 
-bool override_setting(Value& section, const Value& value) {
-  bool dropped = false;
+void override_setting(Value& section, const Value& value) {
   for (const Choice& choice : kChoices) {
     Value* const parameters = section.find(choice.parameters);
     if (parameters == nullptr) continue;
     if (value.key == choice.parameters && value.kind == Value::Kind::kMap) {
       entries_of(*parameters);
       for (const Value& entry : value.items) parameters->set(entry.key, entry);
-      return false;
+      return;
     }
     const Value* const chosen = section.find(choice.key);
     if (value.key == choice.key && chosen != nullptr && chosen->text != value.text) {
-      dropped = !parameters->items.empty();
       section.erase(choice.parameters);
     }
   }
   section.set(value.key, value);
-  return dropped;
 }
 
 void apply_assignment(Value& root, const std::string& assignment) {

@@ -134,7 +134,8 @@ class DeviceReader {
       // Choices first, since a new one drops the parameters of the old.
       for (const bool parameters : {false, true}) {
         for (const Value& setting : entry->items) {
-          if (setting.key.ends_with("params") == parameters) override_setting(section, setting);
+          if ((setting.key.ends_with("params") || setting.key == "pcc") == parameters)
+            override_setting(section, setting);
         }
       }
     }
@@ -142,14 +143,7 @@ class DeviceReader {
   }
 
   uint32_t add_host(const Entries& entries) {
-    for (Value* const entry : entries) {
-      // The resolved scenario lives in another folder, and must still find the controller.
-      Value* const controller = entry->find("cc");
-      if (controller == nullptr) continue;
-      Value alone;
-      alone.set("cc", *controller);
-      controller->text = read_host(alone).controller.name;
-    }
+    for (Value* const entry : entries) pin_controller_paths(*entry);
     Value section = merged(hosts_, entries, host_keys());
     scenario_.host_settings.push_back(read_host(section));
     return static_cast<uint32_t>(scenario_.host_settings.size() - 1);

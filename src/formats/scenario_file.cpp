@@ -17,7 +17,8 @@ namespace {
 
 // In the order of the resolved scenario.
 std::vector<std::string> top_keys() {
-  return {"seed", "stop", "topology", "switches", "hosts", "nodes", "traffic", "faults"};
+  return {"seed",  "stop",    "topology", "switches", "hosts",
+          "nodes", "traffic", "faults",   "commands", "log_events"};
 }
 
 // Parameters with no controller beside them are the default one's if it knows them all. Otherwise
@@ -33,15 +34,17 @@ Value implied_controller(Value& hosts, const Value& flag) {
 
 // Parameters stay only if they were written for this controller.
 void set_controller_everywhere(Value& root, const std::string& name, Inputs& inputs) {
-  Value controller = Value::of(name, {fmt::format("--cc {}", name)});
+  Value controller = Value::of(name, {fmt::format("controller {}", name)});
   controller.key = "cc";
   const auto is_this_one = [&](const Value& other) {
     std::error_code missing;
     return other.text == name || std::filesystem::equivalent(path_of(other), name, missing);
   };
   const auto drop_parameters = [&](Value& section, const Value& old) {
-    const Value* const parameters = section.find("params");
-    if (parameters == nullptr || is_this_one(old)) return;
+    if (is_this_one(old)) return;
+    // A `pcc` section beside a built-in controller was waiting for this one.
+    if (find_builtin(old.text) == nullptr) section.erase("pcc");
+    if (section.find("params") == nullptr) return;
     inputs.remark(old.position, fmt::format("The parameters given for {} are ignored, since --cc "
                                             "chooses {}.",
                                             old.text, name));
@@ -64,6 +67,7 @@ void apply_changes(Value& root, const ScenarioChanges& changes, Inputs& inputs) 
   entries_of(root);
   if (changes.controller) set_controller_everywhere(root, *changes.controller, inputs);
   for (const std::string& assignment : changes.assignments) apply_assignment(root, assignment);
+  if (changes.log_events) root.set("log_events", Value::of(*changes.log_events, {"--events"}));
   if (changes.seed) root.set("seed", Value::of(*changes.seed, {"--seed"}));
 }
 
@@ -83,6 +87,15 @@ void read_tree(Value& root, Inputs& inputs, Scenario& scenario) {
   read_devices(root, names, inputs, scenario);
   scenario.traffic = read_traffic(root["traffic"], scenario, names, inputs);
   scenario.faults = read_faults(root["faults"], scenario.topology, names);
+  scenario.commands = read_commands(root["commands"], scenario, names);
+  for (const ControllerCommand& command : scenario.commands) {
+    if (command.at >= scenario.stop)
+      inputs.remark(command.position, "This command comes after the run has stopped.");
+  }
+  if (const Value* const flow = section.find("log_events")) {
+    scenario.log_events_of = integer_of(*flow, 0, kMostFlows);
+    scenario.log_events_position = flow->position;
+  }
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ namespace rocelab {
 struct ScenarioChanges {
   std::optional<std::string> controller;  // For every host.
   std::optional<std::string> seed;
-  std::vector<std::string> assignments;  // "dotted.path=value"
+  std::vector<std::string> assignments;     // "dotted.path=value"
+  std::optional<std::string> log_events{};  // Of this flow.
 };
 
 struct LoadedScenario {

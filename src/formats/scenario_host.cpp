@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "cc/builtin.h"
 #include "core/unit_text.h"
 #include "formats/scenario_parts.h"
 #include "formats/section.h"
@@ -10,10 +9,7 @@
 namespace rocelab {
 namespace {
 
-void read_nic_parameters(Value& value, NicProfile& nic) {
-  Section section(value, {"latency", "send_depth", "ack_every", "ack_timeout", "retry_limit",
-                          "cnp_interval", "window", "paced", "acks_obey_pause", "ack_after",
-                          "chunk", "rewind_to_chunk", "baseline"});
+void read_transport_parameters(Section& section, NicProfile& nic) {
   section.update("latency", nic.latency, {}, 1_ms);
   section.update("send_depth", nic.send_depth, 1, 65536);
   section.update("ack_every", nic.ack_every, 1, 1024);
@@ -44,37 +40,28 @@ Bytes read_mtu(const Value& value, const NicProfile& nic) {
   return mtu;
 }
 
-ControllerChoice read_controller(Value& name, Value& parameters) {
-  ControllerChoice choice{.name = text_of(name), .parameters = {}, .position = name.position};
-  for (const Value& entry : entries_of(parameters)) {
-    choice.parameters.push_back({entry.key, text_of(entry), entry.position});
-  }
-  if (const Builtin* const builtin = find_builtin(choice.name)) {
-    for (const Setting& setting : Parameters(builtin->parameters, choice.parameters).resolved()) {
-      if (parameters.find(setting.name) != nullptr) continue;
-      parameters.set(setting.name, Value::of(setting.text, name.position));
-    }
-    return choice;
-  }
-
-  const std::filesystem::path folder = path_of(name);
-  if (name.text.empty() || !std::filesystem::is_directory(folder)) {
-    if (std::filesystem::exists(folder) || name.text.find('/') != std::string::npos) {
-      refuse(name, fmt::format("there is no folder {}", folder.string()),
-             "Name the folder that holds the controller's C files.");
-    }
-    refuse(name, fmt::format("'{}' is neither a built-in controller nor a folder", name.text),
-           suggest(name.text, names_of(builtins())));
-  }
-  choice.is_folder = true;
-  choice.name = name.text = std::filesystem::canonical(folder).string();
-  return choice;
+void read_card_parameters(Section& section, NicProfile& nic) {
+  section.update("selective_repeat", nic.selective_repeat);
+  section.update("spray", nic.spray);
+  section.update("reorder_time", nic.reorder_time, 1_us, 1_s);
+  section.update("burst_packets", nic.events.burst_packets, 1, 65535);
+  section.update("handler_time", nic.events.handler_time, {}, 1_s);
+  section.update("merge_time", nic.events.merge_time, {}, 1_s);
+  section.update("print_time", nic.events.print_time, {}, 1_s);
+  section.update("event_interval", nic.events.event_interval, {}, 1_ms);
+  section.update("clock_start", nic.clock_start, {}, 10'000_s);
+  section.update("clock_spread", nic.clock_spread, {}, 10'000_s);
+  const std::vector<std::string> answers{"with-times", "without-times", "never"};
+  const Value& answering =
+      section.get("answers_probes", answers[static_cast<size_t>(nic.answers_probes)]);
+  nic.answers_probes = static_cast<ProbeAnswering>(choice_of(answering, answers));
+  nic.probe_loss = fraction_of(section.get("probe_loss", "0%"));
 }
 
 }  // namespace
 
 std::vector<std::string> host_keys() {
-  return {"nic", "nic_params", "tos", "roce_mtu", "message", "cc", "params"};
+  return {"nic", "nic_params", "tos", "roce_mtu", "message", "cc", "params", "pcc"};
 }
 
 HostSettings read_host(Value& value) {
@@ -83,14 +70,22 @@ HostSettings read_host(Value& value) {
   const auto profiles = nic_profiles();
   host.nic =
       profiles[choice_of(section.get("nic", std::string(profiles[0].name)), names_of(profiles))];
-  read_nic_parameters(value["nic_params"], host.nic);
+  Section parameters(
+      value["nic_params"],
+      {"latency",        "send_depth",      "ack_every",    "ack_timeout",      "retry_limit",
+       "cnp_interval",   "window",          "paced",        "acks_obey_pause",  "ack_after",
+       "chunk",          "rewind_to_chunk", "baseline",     "selective_repeat", "spray",
+       "reorder_time",   "burst_packets",   "handler_time", "merge_time",       "print_time",
+       "event_interval", "clock_start",     "clock_spread", "answers_probes",   "probe_loss"});
+  read_transport_parameters(parameters, host.nic);
+  read_card_parameters(parameters, host.nic);
   host.tos = static_cast<uint8_t>(integer_of(section.get("tos", "106"), 0, 255));
   host.mtu = read_mtu(section.get("roce_mtu", "1024"), host.nic);
   const Bytes usual = host.nic.default_message;
   const Value& message = section.get("message", usual == kWholeFlow ? "flow" : to_string(usual));
   host.message = message.text == "flow" ? kWholeFlow : bytes_of(message, 1_B, 2048_MiB);
-  Value& controller = section.get("cc", "dcqcn");
-  host.controller = read_controller(controller, value["params"]);
+  section.get("cc", "dcqcn");
+  host.controller = read_controller(value, host.nic);
   return host;
 }
 

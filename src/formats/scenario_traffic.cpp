@@ -25,16 +25,22 @@ class TrafficReader {
       refuse(*collective, "this version has no collectives", "Use flows, permutation or poisson.");
     }
     Value& value = Section(entry, kinds).one_of(kinds);
-    if (value.key == "flows") return {read_flows(value), value.position};
-    if (value.key == "permutation") return {read_permutation(value), value.position};
-    if (value.key == "poisson") return {read_poisson(value), value.position};
-    const TextFile file = inputs_.read(Section(value, {"file"}).need("file", "flows.txt"));
-    return {read_ns3_flows(file, scenario_.topology, inputs_), {file.path, 1}};
+    Traffic traffic = read_pattern(value);
+    if (const Value* const slot = value.find("slot")) traffic.slot = slot_of(*slot);
+    return traffic;
   }
 
  private:
+  Traffic read_pattern(Value& value) {
+    if (value.key == "flows") return {read_flows(value), value.position};
+    if (value.key == "permutation") return {read_permutation(value), value.position};
+    if (value.key == "poisson") return {read_poisson(value), value.position};
+    const TextFile file = inputs_.read(Section(value, {"file", "slot"}).need("file", "flows.txt"));
+    return {read_ns3_flows(file, scenario_.topology, inputs_), {file.path, 1}};
+  }
+
   FlowGroup read_flows(Value& value) const {
-    Section section(value, {"from", "to", "size", "start", "qps"});
+    Section section(value, {"from", "to", "size", "start", "qps", "slot"});
     FlowGroup group{.sources = names_.hosts(section.need("from", "h1-16")),
                     .destinations = names_.hosts(section.need("to", "h0")),
                     .size = read_size(value, section),
@@ -55,7 +61,7 @@ class TrafficReader {
   }
 
   Permutation read_permutation(Value& value) const {
-    Section section(value, {"hosts", "size", "start", "qps"});
+    Section section(value, {"hosts", "size", "start", "qps", "slot"});
     return {.hosts = read_hosts(section),
             .size = read_size(value, section),
             .start = read_start(section),
@@ -63,7 +69,7 @@ class TrafficReader {
   }
 
   Poisson read_poisson(Value& value) {
-    Section section(value, {"hosts", "sizes", "load", "duration", "start", "incast"});
+    Section section(value, {"hosts", "sizes", "load", "duration", "start", "incast", "slot"});
     Poisson poisson{.hosts = read_hosts(section),
                     .sizes = read_sizes(section.need("sizes", "websearch")),
                     .load = fraction_of(section.need("load", "30%")),

@@ -32,6 +32,11 @@ void prepare_folder(const fs::path& folder) {
 
 OutputFiles::OutputFiles(std::optional<fs::path> folder, const LoadedScenario& loaded)
     : folder_(std::move(folder)), loaded_(loaded), ns3_(loaded.ns3_outputs) {
+  // From a flag only: a resolved scenario keeps the key, and must run without -o too.
+  if (loaded.scenario.log_events_of && loaded.scenario.log_events_position.line == 0 && !folder_) {
+    throw InputError(loaded.scenario.log_events_position, "the events have nowhere to go",
+                     "Add -o DIR; they are written to DIR/events.csv.");
+  }
   if (folder_) prepare_folder(*folder_);
   if (!ns3_) return;
   for (fs::path* const path : {&ns3_->fct, &ns3_->pfc, &ns3_->qlen}) {
@@ -63,6 +68,7 @@ std::string OutputFiles::write(const Results& results, const std::string& summar
 
   write_text_file(*folder_ / "flows.csv", flows_csv(topology, results));
   write_text_file(*folder_ / "ports.csv", ports_csv(topology, results));
+  if (loaded_.scenario.log_events_of) write_text_file(*folder_ / "events.csv", events_csv(results));
   for (const TextFile& copy : loaded_.inputs.copies()) {
     fs::create_directories((*folder_ / copy.path).parent_path());
     write_text_file(*folder_ / copy.path, copy.text);

@@ -1,12 +1,11 @@
 #include "report/summary.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
+
+#include "report/findings_json.h"
 
 namespace rocelab {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
 constexpr std::array kEndings{"flows-over", "stop", "stalled", "interrupted", "controller-fault"};
@@ -18,23 +17,27 @@ Json slowdown_of(const std::optional<Percentiles>& slowdown) {
   return {{"p50", tidy(slowdown->p50)}, {"p95", tidy(slowdown->p95)}, {"p99", tidy(slowdown->p99)}};
 }
 
-Json findings_of(const Results& results) {
-  Json findings = Json::array();
-  for (const Finding& finding : results.findings) {
-    findings.push_back({{"code", finding.code},
-                        {"severity", name_of(finding.severity)},
-                        {"where", finding.where},
-                        {"message", finding.message}});
-  }
-  return findings;
-}
-
 Json controllers_of(const Results& results) {
   Json controllers = Json::array();
-  for (const ControllerReport& report : results.controllers) {
+  for (const PccReport& report : results.controllers) {
     Json counters = Json::object();
     for (const auto& [name, total] : report.counters) counters[name] = total;
-    controllers.push_back({{"name", report.name}, {"counters", counters}});
+    Json events = Json::object();
+    for (size_t type = 0; type < kEventNames.size(); ++type) {
+      if (!kEventNames[type].empty())
+        events[std::string(kEventNames[type])] = report.tally.handled[type];
+    }
+    events["dropped"] = report.tally.dropped;
+    events["probes_answered"] = report.tally.probes_handled;
+    Json histograms = Json::array();
+    for (const Histogram& histogram : report.histograms) {
+      histograms.push_back(
+          {{"name", histogram.name}, {"bounds", histogram.bounds}, {"counts", histogram.counts}});
+    }
+    controllers.push_back({{"name", report.name},
+                           {"events", events},
+                           {"counters", counters},
+                           {"histograms", histograms}});
   }
   return controllers;
 }
@@ -69,14 +72,13 @@ std::string summary_json(const Scenario& scenario, const Results& results, const
       {"cnps", totals.cnps},
       {"retransmitted_packets", totals.retransmitted_packets},
       {"controllers", controllers_of(results)},
-      {"findings", findings_of(results)},
+      {"findings", findings_json(results.findings)},
       {"run",
        {{"version", cost.version},
         {"threads", cost.threads},
         {"cpu_seconds", tidy(cost.cpu_seconds)},
         {"wall_seconds", tidy(cost.wall_seconds)}}}};
-  // Paths and counter names are the user's bytes, and need not be UTF-8.
-  return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(summary);
 }
 
 }  // namespace rocelab

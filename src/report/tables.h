@@ -1,4 +1,4 @@
-// flows.csv and ports.csv. docs/results.md describes their columns.
+// flows.csv, ports.csv and events.csv. docs/results.md describes their columns.
 #pragma once
 
 #include <string>
@@ -9,6 +9,7 @@
 namespace rocelab {
 
 std::string flows_csv(const Topology& topology, const Results& results);
+std::string events_csv(const Results& results);
 std::string ports_csv(const Topology& topology, const Results& results);
 
 }  // namespace rocelab

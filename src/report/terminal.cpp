@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <set>
@@ -41,8 +40,7 @@ std::string heading(const Scenario& scenario) {
   std::set<std::string> controllers;
   const std::vector<NodeId> hosts = scenario.topology.hosts();
   for (const NodeId id : hosts) {
-    controllers.insert(
-        std::filesystem::path(scenario.host(id).controller.name).filename().string());
+    controllers.insert(scenario.host(id).controller.short_name());
   }
   const int64_t switches = std::ssize(scenario.topology.nodes()) - std::ssize(hosts);
   return fmt::format("{}, {} switch{}, controller {}, seed {}\n\n",
@@ -78,7 +76,18 @@ std::string limits_line(const Results& results) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string counters_line(const ControllerReport& report) {
+std::string hosts_of(const Scenario& scenario, const PccReport& report) {
+  std::vector<NodeId> hosts = scenario.topology.hosts();
+  std::erase_if(hosts, [&](NodeId id) {
+    return std::ranges::count(report.host_settings, scenario.settings_of_node[id]) == 0;
+  });
+  if (hosts.empty()) return "";
+  const std::string others =
+      hosts.size() == 1 ? "" : fmt::format(" and {}", count_of(std::ssize(hosts) - 1, "other"));
+  return fmt::format(" on {}{}", scenario.topology.node(hosts[0]).name, others);
+}
+
+std::string counters_line(const PccReport& report) {
   std::vector<std::string> parts;
   for (const auto& [name, total] : report.counters) {
     parts.push_back(fmt::format("{} {}", name, fmt::group_digits(total)));
@@ -111,18 +120,22 @@ std::string terminal_summary(const Scenario& scenario, const Results& results,
                                      count_of(totals.pause_frames, "pause frame")));
   text += row("Loss", fmt::format("{}, {} sent again", count_of(totals.drops, "drop"),
                                   count_of(totals.retransmitted_packets, "packet")));
-  for (const ControllerReport& report : results.controllers) {
-    if (!report.counters.empty()) text += row("Counters", counters_line(report));
+  for (const PccReport& report : results.controllers) {
+    if (report.counters.empty()) continue;
+    const std::string whose = results.controllers.size() == 1
+                                  ? ""
+                                  : fmt::format("{}{}: ", report.name, hosts_of(scenario, report));
+    text += row("Counters", whose + counters_line(report));
   }
-  text += terminal_findings(results);
+  text += terminal_findings(results.findings);
   return text + fmt::format("\nModelled {} in {:.2f} s. Digest {}.\n",
                             count_of(totals.packet_hops, "packet-hop"), cost.wall_seconds,
                             results.digest);
 }
 
-std::string terminal_findings(const Results& results) {
+std::string terminal_findings(const std::vector<Finding>& findings) {
   std::string text;
-  for (const Finding& finding : results.findings) {
+  for (const Finding& finding : findings) {
     text += fmt::format("\n{} [{}] {}\n  {}", name_of(finding.severity), finding.code,
                         finding.where, wrapped(finding.message, 2));
   }
@@ -132,7 +145,7 @@ std::string terminal_findings(const Results& results) {
 std::string terminal_printed(const Results& results) {
   constexpr int64_t kMostShown = 12;
   std::string text;
-  for (const ControllerReport& report : results.controllers) {
+  for (const PccReport& report : results.controllers) {
     const int64_t shown = std::min(std::ssize(report.lines), kMostShown);
     for (int64_t i = 0; i < shown; ++i) {
       text += fmt::format("{}: {}\n", report.name, report.lines[static_cast<size_t>(i)]);
@@ -148,7 +161,7 @@ std::string terminal_printed(const Results& results) {
 
 std::string controller_log(const Results& results) {
   std::string text;
-  for (const ControllerReport& report : results.controllers) {
+  for (const PccReport& report : results.controllers) {
     for (const std::string& line : report.lines) text += fmt::format("{}: {}\n", report.name, line);
     if (report.lines_dropped > 0) {
       text += fmt::format("{}: {} did not fit\n", report.name,

@@ -10,7 +10,7 @@
 namespace rocelab {
 
 std::string terminal_summary(const Scenario& scenario, const Results& results, const RunCost& cost);
-std::string terminal_findings(const Results& results);
+std::string terminal_findings(const std::vector<Finding>& findings);
 // The first few lines that users' controllers printed.
 std::string terminal_printed(const Results& results);
 // All of them, for controller.log.

@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "cc/builtin.h"
-#include "doca/pcc_algorithm.h"
+#include "doca/pcc_program.h"
 
 namespace rocelab {
 namespace {
 
 bool is_same(const ControllerChoice& a, const ControllerChoice& b) {
-  return a.name == b.name &&
+  return a.name == b.name && a.pcc == b.pcc &&
          std::ranges::equal(a.parameters, b.parameters, [](const Setting& x, const Setting& y) {
            return x.name == y.name && x.text == y.text;
          });
@@ -19,47 +19,82 @@ bool is_same(const ControllerChoice& a, const ControllerChoice& b) {
 
 }  // namespace
 
-Controllers::Controllers(const Scenario& scenario) {
+Controllers::Controllers(const Scenario& scenario) : scenario_(scenario) {
   const std::vector<HostSettings>& hosts = scenario.host_settings;
   for (const HostSettings& host : hosts) {
-    const ControllerChoice& choice = host.controller;
-    const auto first = std::ranges::find_if(
-        hosts, [&](const HostSettings& other) { return is_same(other.controller, choice); });
-    if (&*first != &host) {
-      by_settings_.push_back(by_settings_[static_cast<size_t>(first - hosts.begin())]);
-      continue;
-    }
-    if (choice.is_folder) {
-      auto program =
-          std::make_unique<PccAlgorithm>(choice.name, choice.parameters, choice.position);
-      try {
-        program->rehearse();
-      } catch (const ControllerFault& fault) {
-        fault_ = fault;
-      }
-      programs_.push_back(program.get());
-      owned_.push_back(std::move(program));
+    const auto first = std::ranges::find_if(hosts, [&](const HostSettings& other) {
+      return is_same(other.controller, host.controller);
+    });
+    if (&*first == &host) {
+      add(host.controller);
     } else {
-      const Builtin& builtin = *find_builtin(choice.name);
-      owned_.push_back(builtin.make(Parameters(builtin.parameters, choice.parameters)));
+      by_settings_.push_back(by_settings_[static_cast<size_t>(first - hosts.begin())]);
+      loaded_.push_back(loaded_[static_cast<size_t>(first - hosts.begin())]);
     }
-    by_settings_.push_back(owned_.back().get());
   }
 }
 
-std::vector<ControllerReport> Controllers::reports(const Topology& topology) const {
-  std::vector<ControllerReport> reports;
-  for (const PccAlgorithm* const program : programs_) {
-    ControllerReport& report = reports.emplace_back();
-    report.name = program->name();
-    for (const auto& [name, total] : program->counters()) report.counters.push_back({name, total});
-    for (const PrintedLine& line : program->log().lines()) {
-      report.lines.push_back(line.nic == ControllerFault::kNone
-                                 ? fmt::format("init: {}", line.text)
-                                 : fmt::format("{} at {} ns: {}", topology.node(line.nic).name,
-                                               line.time.ns(), line.text));
+Controllers::~Controllers() = default;
+
+// A folder that holds only a notification point leaves its host's flows to the card's own DCQCN.
+void Controllers::add(const ControllerChoice& choice) {
+  Loaded& loaded = loaded_.emplace_back();
+  if (const std::optional<PccSettings>& pcc = choice.pcc) {
+    PccProgram& program = load(choice.short_name(), *pcc, choice.parameters, choice.position);
+    (program.is_reaction_point() ? loaded.rp : loaded.np) = &program;
+    if (!pcc->np_folder.empty()) {
+      PccSettings np = *pcc;
+      np.build.folder = pcc->np_folder;
+      np.build.exclude.clear();
+      loaded.np = &load(choice.short_name() + "/np", np, {}, choice.position);
+      if (!loaded.np->is_notification_point()) {
+        throw InputError(
+            choice.position,
+            fmt::format("{} does not define doca_pcc_dev_np_user_packet_handler", pcc->np_folder),
+            "Give 'np' the folder of a notification-point program.");
+      }
     }
-    report.lines_dropped = program->log().dropped();
+  }
+  if (loaded.rp == nullptr) {
+    const Builtin builtin = choice.pcc ? dcqcn() : *find_builtin(choice.name);
+    builtins_.push_back(builtin.make(Parameters(builtin.parameters, choice.parameters)));
+  }
+  by_settings_.push_back({loaded.rp != nullptr ? loaded.rp : builtins_.back().get(), loaded.np});
+}
+
+PccProgram& Controllers::load(const std::string& name, const PccSettings& settings,
+                              const std::vector<Setting>& parameters, const Position& at) {
+  PccProgram& program = *programs_.emplace_back(std::make_unique<PccProgram>(name, settings, at));
+  if (scenario_.log_events_of) program.log_events_of(*scenario_.log_events_of);
+  try {
+    program.rehearse(parameters);
+  } catch (const ControllerFault& fault) {
+    fault_ = fault;
+  }
+  return program;
+}
+
+void Controllers::schedule_commands(Fabric& fabric) {
+  if (fault_) return;
+  for (const ControllerCommand& command : scenario_.commands) {
+    for (const NodeId host : command.hosts) {
+      const Loaded& loaded = loaded_[scenario_.settings_of_node[host]];
+      PccProgram* const program = command.to_np || loaded.rp == nullptr ? loaded.np : loaded.rp;
+      program->check(command);
+      fabric.at(command.at, [program, host, &command, &fabric] {
+        program->carry_out(command, fabric.host(host).view(), fabric.now());
+      });
+    }
+  }
+}
+
+std::vector<PccReport> Controllers::reports() const {
+  std::vector<PccReport> reports;
+  for (const auto& program : programs_) {
+    PccReport& report = reports.emplace_back(program->report(scenario_.topology));
+    for (uint32_t index = 0; index < loaded_.size(); ++index) {
+      if (loaded_[index].rp == program.get()) report.host_settings.push_back(index);
+    }
   }
   return reports;
 }

@@ -1,4 +1,4 @@
-// The algorithms that a scenario's hosts run: built in, or compiled from a user's folder.
+// What a scenario's hosts run: built-in algorithms, and programs compiled from folders.
 #pragma once
 
 #include <memory>
@@ -7,28 +7,45 @@
 #include <vector>
 
 #include "cc/controller.h"
-#include "run/results.h"
+#include "doca/pcc_report.h"
+#include "fabric/fabric.h"
 #include "scenario/scenario.h"
 
 namespace rocelab {
 
-class PccAlgorithm;
+class PccProgram;
 
 class Controllers {
  public:
-  // Throws an InputError for a folder that does not compile, or a parameter that it lacks.
+  // Throws an InputError for a folder that does not compile, or a setting that it cannot take.
   explicit Controllers(const Scenario& scenario);
+  Controllers(const Controllers&) = delete;
+  Controllers& operator=(const Controllers&) = delete;
+  ~Controllers();
 
   // One for each of the scenario's host settings.
-  std::span<Algorithm* const> by_settings() const { return by_settings_; }
+  std::span<const HostPrograms> by_settings() const { return by_settings_; }
   // Set if a user's program failed while it was loaded. The run must then not start.
   const std::optional<ControllerFault>& fault() const { return fault_; }
-  std::vector<ControllerReport> reports(const Topology& topology) const;
+  // Checks the scenario's commands, and gives them to the fabric.
+  void schedule_commands(Fabric& fabric);
+  std::vector<PccReport> reports() const;
 
  private:
-  std::vector<std::unique_ptr<Algorithm>> owned_;
-  std::vector<Algorithm*> by_settings_;
-  std::vector<const PccAlgorithm*> programs_;
+  struct Loaded {
+    PccProgram* rp = nullptr;
+    PccProgram* np = nullptr;
+  };
+
+  void add(const ControllerChoice& choice);
+  PccProgram& load(const std::string& name, const PccSettings& settings,
+                   const std::vector<Setting>& parameters, const Position& at);
+
+  const Scenario& scenario_;
+  std::vector<std::unique_ptr<Algorithm>> builtins_;
+  std::vector<std::unique_ptr<PccProgram>> programs_;
+  std::vector<HostPrograms> by_settings_;
+  std::vector<Loaded> loaded_;  // By settings too.
   std::optional<ControllerFault> fault_;
 };
 

@@ -230,6 +230,8 @@ Finding describe_fault(const Scenario& scenario, const Results& results,
     finding.message +=
         fmt::format(" It was on {}, in {}, at {} ns.", finding.where,
                     flow_name(scenario.topology, results, place.flow), place.time.ns());
+  } else if (place.nic != ControllerFault::kNone) {
+    finding.message += fmt::format(" It was on {}, at {} ns.", finding.where, place.time.ns());
   }
   return finding;
 }

@@ -9,7 +9,6 @@
 
 namespace rocelab {
 
-// The most severe come first.
 std::vector<Finding> diagnose(const Scenario& scenario, const Results& results);
 
 Finding describe_fault(const Scenario& scenario, const Results& results,

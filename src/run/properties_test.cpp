@@ -40,7 +40,8 @@ std::string any_fabric() {
       "start: {}us}}\n",
       from_to(0, 1000), any_shape(), one_of(speeds), one_of(speeds), from_to(10, 3000),
       one_of({"bluefield-3", "ideal"}),
-      one_of({"none", "none", "dcqcn", "dcqcn-ns3", "hpcc", "timely", "dctcp"}),
+      one_of({"none", "none", "dcqcn", "dcqcn-ns3", "hpcc", "timely", "dctcp", "swift",
+              "dcqcn-paper", "ztr-pm", "ztr-multipath-credits", "ztr-window-probeless"}),
       256 << from_to(0, 4), one_of({"1000B", "64KiB", "flow"}), from_to(1, 200'000), from_to(1, 2),
       from_to(1, 100'000), from_to(0, 20));
   const char* const asic = one_of({"spectrum", "spectrum-3", "spectrum-4"});
@@ -66,10 +67,11 @@ Assignments any_trouble(const std::string& yaml) {
                     one_of({"drop: 1%", "drop: 30%", "drop: 100%", "mark: 50%", "down: true"}), at,
                     at + from_to(1, 200)));
   }
-  return {fmt::format("faults=[{}]", fmt::join(faults, ", ")),
+  return {one_of({"hosts.tos=106", "hosts.nic=ns3-hpcc"}),
+          fmt::format("faults=[{}]", fmt::join(faults, ", ")),
           fmt::format("switches.pfc={}", one_of({"true", "false"})),
           "hosts.nic_params.retry_limit=1000",
-          fmt::format("hosts.nic={}", one_of({"bluefield-3", "ideal", "ns3-hpcc"}))};
+          fmt::format("hosts.nic_params.selective_repeat={}", one_of({"true", "false"}))};
 }
 
 template <class Property>
@@ -89,7 +91,9 @@ TEST(Property, NothingIsLostWhenLosslessAndNoFlowBeatsItsIdealTime) {
     const Trial trial(yaml);
     RC_ASSERT(trial.all_finished());
     RC_ASSERT(trial.totals().drops == 0);
-    for (const FlowResult& flow : trial.results().flows) RC_ASSERT(flow.lifetime() >= flow.ideal);
+    // The ideal is for one path, and a flow that sprays has several.
+    for (const FlowResult& flow : trial.results().flows)
+      RC_ASSERT(flow.lifetime() >= flow.ideal || yaml.find("cc: ztr") != std::string::npos);
     pauses += trial.totals().pause_frames;
   });
   EXPECT_GT(pauses, 1000);

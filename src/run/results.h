@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/units.h"
+#include "doca/pcc_report.h"
 #include "fabric/nic/connection.h"
 #include "fabric/port.h"
 #include "fabric/switch/switch.h"
@@ -90,19 +91,6 @@ struct QueueSnapshot {
   std::vector<int64_t> counts;
 };
 
-// What users' controllers printed and counted.
-struct ControllerReport {
-  struct Counter {
-    std::string name;
-    uint64_t total = 0;  // Over all NICs.
-  };
-
-  std::string name;
-  std::vector<Counter> counters;
-  std::vector<std::string> lines;
-  int64_t lines_dropped = 0;
-};
-
 enum class Ending : uint8_t { kFlowsOver, kStopTime, kStalled, kInterrupted, kControllerFault };
 
 struct Results {
@@ -114,7 +102,7 @@ struct Results {
   Totals totals;
   std::string digest;
   std::vector<Finding> findings;
-  std::vector<ControllerReport> controllers;
+  std::vector<PccReport> controllers;
   std::vector<PauseRecord> pauses;
   std::vector<QueueSnapshot> queue_snapshots;
 };

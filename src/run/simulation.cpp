@@ -9,6 +9,7 @@
 #include "fabric/faults.h"
 #include "run/collect.h"
 #include "run/diagnose.h"
+#include "run/diagnose_controllers.h"
 
 namespace rocelab {
 namespace {
@@ -28,6 +29,21 @@ Routes checked_routes(const Scenario& scenario, const Workload& workload) {
                      "Join them through switches; hosts do not forward.");
   }
   return routes;
+}
+
+void check_logged_flow(const Scenario& scenario, const std::vector<FlowSpec>& flows) {
+  if (!scenario.log_events_of) return;
+  const uint32_t flow = *scenario.log_events_of;
+  if (flow >= flows.size()) {
+    throw InputError(
+        scenario.log_events_position, fmt::format("there is no flow {}", flow),
+        fmt::format("Flows count from 0, as in flows.csv, and there are {}.", flows.size()));
+  }
+  if (!scenario.host(flows[flow].source).controller.pcc) {
+    throw InputError(scenario.log_events_position,
+                     fmt::format("flow {} runs a built-in controller, which has no events", flow),
+                     "Give its host a PCC program.");
+  }
 }
 
 // A deadlocked fabric still has events, since its switches refresh their pauses for ever.
@@ -90,7 +106,9 @@ Simulation::Simulation(const Scenario& scenario)
                     to_string(scenario.stop.since_zero()), to_string(first_start_.since_zero())),
         "Stop it later.");
   }
+  check_logged_flow(scenario, workload_.flows);
   schedule_faults(scenario, fabric_);
+  controllers_.schedule_commands(fabric_);
 }
 
 Observers Simulation::make_observers() {
@@ -118,10 +136,12 @@ Results Simulation::run(const ProgressWatcher& watcher) {
   if (ending == Ending::kStopTime) now = time_limit(scenario_);
   if (fault) now = std::max(now, fault->place().time);
   Results results = collect(scenario_, workload_.flows, fabric_, ending, now);
+  results.controllers = controllers_.reports();
   results.findings = diagnose(scenario_, results);
+  std::ranges::move(diagnose_controllers(scenario_, results), std::back_inserter(results.findings));
+  std::ranges::stable_sort(results.findings, {}, &Finding::severity);
   if (fault)
     results.findings.insert(results.findings.begin(), describe_fault(scenario_, results, *fault));
-  results.controllers = controllers_.reports(scenario_.topology);
   if (pauses_) results.pauses = pauses_->records();
   if (queues_) results.queue_snapshots = queues_->finish();
   return results;

@@ -19,7 +19,30 @@ constexpr NicProfile bluefield_3() {
   nic.latency = 1_us;
   nic.ack_every = 5;
   nic.cnp_interval = 4_us;
-  nic.events = {.burst_packets = 3, .handler_time = 1100_ns, .clock_tick = 2_ns};
+  nic.events.burst_packets = 3;
+  nic.events.handler_time = 1100_ns;
+  nic.events.merge_time = 400_ns;
+  nic.events.clock_tick = 2_ns;
+  nic.events.event_interval = 100_ns;
+  nic.context_per_qp = false;
+  nic.clock_spread = 4'294'967'296_ns;
+  return nic;
+}
+
+constexpr NicProfile connectx_8() {
+  NicProfile nic = bluefield_3();
+  nic.name = "connectx-8";
+  nic.dpa = Dpa::kConnectX8;
+  nic.events.event_interval = 50_ns;
+  nic.context_per_qp = true;
+  return nic;
+}
+
+// Older cards differ here only in what they do for a peer's controller.
+constexpr NicProfile older_peer(std::string_view name, ProbeAnswering answers_probes) {
+  NicProfile nic = bluefield_3();
+  nic.name = name;
+  nic.answers_probes = answers_probes;
   return nic;
 }
 
@@ -75,7 +98,12 @@ constexpr AsicProfile ns3_switch() {
   return asic;
 }
 
-constexpr std::array kNics{bluefield_3(), ideal(), ns3_nic()};
+constexpr std::array kNics{bluefield_3(),
+                           connectx_8(),
+                           older_peer("connectx-5", ProbeAnswering::kWithoutTimes),
+                           older_peer("connectx-4", ProbeAnswering::kNever),
+                           ideal(),
+                           ns3_nic()};
 constexpr std::array kAsics{
     spectrum("spectrum-4", 158'229'504_B, 192_B, 256, 51'200_Gbps, 120_ns),
     spectrum("spectrum-3", 60'817'392_B, 144_B, 128, 12'800_Gbps),

@@ -26,6 +26,11 @@ enum class Baseline : uint8_t {
   kNs3Largest,  // The same, but windows take the largest RTT and BDP of any pair.
 };
 
+// The generations of NIC that run PCC programs.
+enum class Dpa : uint8_t { kBlueField3, kConnectX8 };
+
+enum class ProbeAnswering : uint8_t { kWithTimes, kWithoutTimes, kNever };
+
 // As a message size: the whole flow is one message.
 constexpr Bytes kWholeFlow = Bytes::max();
 
@@ -57,6 +62,9 @@ struct NicProfile {
   Duration nak_repeat;                     // For the same gap. Zero is never.
   Duration ack_timeout = 4096_ns * 16384;  // perftest's. Zero is never.
   int64_t retry_limit = 7;
+  bool selective_repeat = false;
+  bool spray = false;
+  Duration reorder_time = 100_us;  // With selective repeat, how long a gap may last before a NAK.
 
   bool sends_cnps = true;  // Otherwise a flag on the ACK is the notification.
   Duration cnp_interval;
@@ -69,7 +77,15 @@ struct NicProfile {
   bool repace = true;            // A new rate moves the packet that is already waiting.
   std::optional<Window> window;  // Empty leaves it to the controller.
   Baseline baseline = Baseline::kPath;
+
+  Dpa dpa = Dpa::kBlueField3;
   EventTiming events;
+  bool context_per_qp = true;  // Otherwise all queue pairs to one destination share one.
+  // Its clock reads `clock_start` at time zero, plus a random part of `clock_spread`.
+  Duration clock_start;
+  Duration clock_spread;
+  ProbeAnswering answers_probes = ProbeAnswering::kWithTimes;
+  double probe_loss = 0;  // The share of probes that it fails to answer.
 };
 
 enum class HeadroomRule : uint8_t {

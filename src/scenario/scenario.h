@@ -9,6 +9,7 @@
 #include "cc/parameters.h"
 #include "core/error.h"
 #include "core/units.h"
+#include "scenario/controller_choice.h"
 #include "scenario/profiles.h"
 #include "scenario/qos.h"
 #include "scenario/topology.h"
@@ -17,13 +18,6 @@
 namespace rocelab {
 
 constexpr Duration kLongestRun = 1'000'000_s;
-
-struct ControllerChoice {
-  std::string name;  // Of a built-in algorithm, or the path of a folder.
-  bool is_folder = false;
-  std::vector<Setting> parameters;
-  Position position;
-};
 
 struct HostSettings {
   NicProfile nic;
@@ -71,7 +65,10 @@ struct Scenario {
 
   std::vector<Traffic> traffic;
   std::vector<Fault> faults;
+  std::vector<ControllerCommand> commands;
 
+  std::optional<uint32_t> log_events_of;  // A flow.
+  Position log_events_position;
   bool log_pauses = false;
   std::optional<QueueSampling> queue_sampling;
 

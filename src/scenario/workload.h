@@ -26,8 +26,9 @@ struct FlowSpec {
   Time start;
   uint16_t source_port = 0;
   uint16_t destination_port = kRoceUdpPort;
-  std::optional<uint8_t> tos;  // Empty takes the host's.
-  int line = 0;                // In a trace file.
+  std::optional<uint8_t> tos;   // Empty takes the host's.
+  std::optional<uint8_t> slot;  // Likewise.
+  int line = 0;                 // In a trace file.
 };
 
 // A cumulative distribution, linear between its points.
@@ -77,6 +78,7 @@ struct Trace {
 struct Traffic {
   std::variant<FlowGroup, Permutation, Poisson, Trace> pattern;
   Position position;
+  std::optional<uint8_t> slot{};
 };
 
 }  // namespace rocelab

@@ -141,7 +141,10 @@ Position Workload::position_of(size_t flow, const Scenario& scenario) const {
 Workload generate_workload(const Scenario& scenario) {
   Workload workload;
   for (size_t entry = 0; entry < scenario.traffic.size(); ++entry) {
+    const size_t first = workload.flows.size();
     std::visit(Generator(scenario, entry, workload.flows), scenario.traffic[entry].pattern);
+    for (FlowSpec& flow : std::span(workload.flows).subspan(first))
+      flow.slot = scenario.traffic[entry].slot;
     workload.entry_ends.push_back(workload.flows.size());
   }
   return workload;

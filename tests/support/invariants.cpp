@@ -34,7 +34,7 @@ void check_switches(const Topology& topology, const Fabric& fabric, Broken& brok
       const PortEvents& events = port.events;
       balance += port.received.bytes - events.pfc_received.bytes - events.buffer_drops.bytes -
                  events.no_route_drops.bytes;
-      balance -= port.sent.bytes - events.pfc_sent.bytes;
+      balance -= port.sent.bytes - events.pfc_sent.bytes - events.appended;
       queued += node->queued_at(id);
     }
     const std::string& name = topology.node(node->id()).name;

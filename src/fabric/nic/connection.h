@@ -13,6 +13,7 @@ struct FlowBaseline {
   Duration base_rtt;
   Bytes bdp;
   Duration completion;
+  uint32_t switches = 0;
 };
 
 struct Connection {

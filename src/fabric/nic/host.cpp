@@ -10,7 +10,18 @@ Host::Host(NodeId id, const Surroundings& around, const Transport& transport,
       transport_(transport),
       connections_(connections),
       sending_(port_count()),
+      random_(around.scenario.seed, Stream::kNic, id),
       flows_(std::move(flows)) {
+  const NicProfile& nic = transport.nic;
+  view_.id = id;
+  view_.clock_offset =
+      nic.clock_start + Duration::from_ns(nic.clock_spread.scaled(random_.uniform()).ns());
+  view_.events = nic.events;
+  if (port_count() > 0) {
+    view_.line_rate = port_at(0).rate;
+    view_.sent = &port_at(0).sent.bytes;
+    view_.received = &port_at(0).received.bytes;
+  }
   set_timer();
 }
 
@@ -41,45 +52,79 @@ inline void Host::on_arrival(PortId port, Time now, Outbox& outbox) {
     around().telemetry.release(packet);
   } else if (packet.is_reply()) {
     on_reply(packet, now);
+  } else if (packet.kind == PacketKind::kData) [[likely]] {
+    on_data(packet, now, outbox);
+  } else if (Packet reply = reply_to(packet); answer_probe(packet, reply, now)) {
+    send_reply(reply, now, outbox);
   } else {
-    on_request(packet, now, outbox);
+    around().telemetry.release(packet);
   }
 }
 
-inline void Host::on_request(const Packet& request, Time now, Outbox& outbox) {
-  const NicProfile& nic = transport_.nic;
+inline Packet Host::reply_to(const Packet& request) const {
   Packet reply = request;
   reply.destination = around().flows[request.flow].source;
   reply.clear_ce();
-  reply.flags &= Packet::kHasTelemetry | Packet::kHasTimestamp;
-  if (request.kind == PacketKind::kProbe) [[unlikely]] {
-    reply.kind = PacketKind::kProbeReply;
-    reply.sequence = nic_clock(now);
-    send_reply(reply, now, outbox);
-    return;
-  }
+  reply.flags &= static_cast<uint8_t>(~(Packet::kAckRequest | Packet::kCollectsHops));
+  return reply;
+}
 
-  Responder& responder = connections_[request.flow].responder;
-  if (request.is_ce() && nic.sends_cnps && responder.take_cnp_turn(nic.cnp_interval, now)) {
-    Packet cnp{};
-    cnp.flow = request.flow;
-    cnp.destination = reply.destination;
+inline void Host::on_data(const Packet& data, Time now, Outbox& outbox) {
+  const NicProfile& nic = transport_.nic;
+  Responder& responder = connections_[data.flow].responder;
+  if (data.is_ce() && nic.sends_cnps && responder.take_cnp_turn(nic.cnp_interval, now)) {
+    Packet cnp = reply_to(data);
     cnp.kind = PacketKind::kCnp;
+    cnp.flags = 0;
     cnp.tos = nic.cnp_tos;
     cnp.set_size(nic.cnp_frame);
     send_reply(cnp, now, outbox);
   }
 
-  const std::optional<PacketKind> answer = responder.on_data(request, transport_, now);
-  if (!answer) {
-    around().telemetry.release(request);
-    return;
+  if (data.has(Packet::kUnordered)) [[unlikely]] {
+    on_unordered_data(data, now, outbox);
+  } else if (const std::optional<PacketKind> answer = responder.on_data(data, transport_, now)) {
+    send_ack(data, *answer, now, outbox);
+  } else {
+    around().telemetry.release(data);
   }
-  reply.kind = *answer;
-  reply.sequence = static_cast<uint32_t>(responder.expected());
-  reply.set_size(transport_.ack_frame(transport_.feedback_size(reply.flags)));
-  if (responder.take_ce_echo()) reply.flags |= Packet::kEchoesCe;
-  send_reply(reply, now, outbox);
+}
+
+inline void Host::send_ack(const Packet& data, PacketKind kind, Time now, Outbox& outbox) {
+  Connection& connection = connections_[data.flow];
+  Packet ack = reply_to(data);
+  ack.kind = kind;
+  ack.sequence = static_cast<uint32_t>(connection.responder.expected());
+  ack.set_size(transport_.ack_frame(transport_.feedback_size(ack.flags)));
+  if (connection.responder.take_ce_echo()) ack.flags |= Packet::kEchoesCe;
+  if (ack.has(Packet::kCredited | Packet::kUnordered)) [[unlikely]] {
+    // What waits here behind a gap has left the network. Were it counted as in flight, one loss
+    // would close the sender's window before the gap could be found overdue.
+    Bytes allowed = transport_.mtu * connection.responder.held();
+    if (ack.has(Packet::kCredited))
+      allowed += std::max(credits_.grant(connection, view_.line_rate, now), kCreditUnit);
+    ack.detail = static_cast<uint16_t>(std::min<int64_t>(allowed / kCreditUnit, 0xffff));
+  }
+  send_reply(ack, now, outbox);
+}
+
+void Host::on_unordered_data(const Packet& data, Time now, Outbox& outbox) {
+  Responder& responder = connections_[data.flow].responder;
+  const bool wants_ack = responder.on_unordered_data(data, transport_, now);
+  while (const std::optional<PsnRange> gap = responder.take_gap()) {
+    Packet nak = reply_to(data);
+    nak.kind = PacketKind::kNak;
+    nak.flags &= static_cast<uint8_t>(~Packet::kHasTelemetry);  // That goes with the ACK.
+    nak.sequence = static_cast<uint32_t>(gap->first);
+    nak.detail = static_cast<uint16_t>(gap->end - gap->first);
+    nak.set_size(transport_.ack_frame());
+    send_reply(nak, now, outbox);
+  }
+  if (wants_ack) {
+    send_ack(data, PacketKind::kAck, now, outbox);
+  } else {
+    around().telemetry.release(data);
+  }
 }
 
 inline void Host::on_reply(const Packet& reply, Time now) {
@@ -87,7 +132,7 @@ inline void Host::on_reply(const Packet& reply, Time now) {
     if (reply.kind == PacketKind::kCnp) {
       sender->on_cnp(now);
     } else if (reply.kind == PacketKind::kProbeReply) {
-      sender->on_probe_reply(reply, now);
+      sender->on_probe_reply(around().telemetry.of(reply), now);
     } else {
       const bool has_telemetry = reply.has(Packet::kHasTelemetry);
       sender->on_ack(reply, has_telemetry ? &around().telemetry.of(reply) : nullptr, now);
@@ -128,14 +173,17 @@ inline void Host::on_departure(PortId port, Time now, Outbox& outbox) {
     Packet packet = queue.front();
     queue.pop();
     if (queue.empty()) sending.waiting = without(sending.waiting, bit(priority));
-    if (packet.kind == PacketKind::kProbe) packet.echo = nic_clock(now);
+    if (packet.kind == PacketKind::kProbe) packet.sequence = view_.clock(now);
     send(port_at(port), packet, now, outbox);
   } else if (Requester* const sender = sending.arbiter.pick(now)) {
     std::optional<Packet> probe;
     Packet packet = sender->send(port_at(port).clock, now, probe);
     if (packet.has(Packet::kHasTelemetry)) around().telemetry.attach_to(packet);
     send(port_at(port), packet, now, outbox);
-    if (probe) queue_control(port, *probe);
+    if (probe) {
+      prepare_probe(*sender, *probe);
+      queue_control(port, *probe);
+    }
     sending.arbiter.update(*sender);
     if (sender->timeout_at() < check_timeouts_at_) [[unlikely]] {
       check_timeouts_at_ = sender->timeout_at();

@@ -8,6 +8,7 @@
 #include "engine/ring.h"
 #include "fabric/nic/arbiter.h"
 #include "fabric/nic/connection.h"
+#include "fabric/nic/credit_pool.h"
 #include "fabric/nic/transport.h"
 #include "fabric/node.h"
 
@@ -22,6 +23,7 @@ class Host final : public Node {
   void run_until(Time end, Outbox& outbox) override;
   void on_routes_changed(Time now);
 
+  const NicView& view() const { return view_; }
   // Whether it will send something even if no frame ever reaches it.
   bool has_plans() const;
   // Payload acknowledged so far, over all its flows.
@@ -40,12 +42,20 @@ class Host final : public Node {
 
   // host.cpp: the path of a frame.
   void on_arrival(PortId port, Time now, Outbox& outbox);
-  void on_request(const Packet& request, Time now, Outbox& outbox);
+  Packet reply_to(const Packet& request) const;
+  void on_data(const Packet& data, Time now, Outbox& outbox);
+  void send_ack(const Packet& data, PacketKind kind, Time now, Outbox& outbox);
+  void on_unordered_data(const Packet& data, Time now, Outbox& outbox);
   void on_reply(const Packet& reply, Time now);
   void send_reply(const Packet& reply, Time now, Outbox& outbox);
   void queue_control(PortId port, const Packet& packet);
   void on_departure(PortId port, Time now, Outbox& outbox);
   void schedule_departure(PortId port, Time now);
+
+  // host_probes.cpp.
+  void prepare_probe(Requester& sender, Packet& probe);
+  // Returns whether the probe, with its answer, is to go back.
+  bool answer_probe(const Packet& probe, Packet& reply, Time now);
 
   // host_flows.cpp: the life of a queue pair.
   void on_timer(Time now);
@@ -61,6 +71,9 @@ class Host final : public Node {
   std::vector<Sending> sending_;
   // No timeout is due before this. Every one is equally long, so a new one never comes first.
   Time check_timeouts_at_ = Time::never();
+  CreditPool credits_;
+  Random random_;
+  NicView view_;
   std::vector<FlowId> flows_;
   size_t started_ = 0;
   size_t retired_ = 0;

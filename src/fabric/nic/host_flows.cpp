@@ -29,14 +29,17 @@ void Host::start_flow(FlowId flow, Time now) {
   const FlowSpec& spec = around().flows[flow];
   Connection& connection = connections_[flow];
   const PortId port = around().routes.port_for(id(), spec, false).value_or(0);
-  const FlowContext context{.nic = id(),
+  const FlowContext context{.nic = &view_,
                             .flow = flow,
+                            .peer = spec.destination,
+                            .slot = spec.slot,
+                            .tos = transport_.tos_of(spec),
+                            .switches = connection.baseline.switches,
                             .start = now,
                             .line_rate = port_at(port).rate,
                             .mtu = transport_.mtu,
                             .base_rtt = connection.baseline.base_rtt,
-                            .bdp = connection.baseline.bdp,
-                            .events = transport_.nic.events};
+                            .bdp = connection.baseline.bdp};
   connection.requester = std::make_unique<Requester>(spec, context, transport_);
   seat(*connection.requester, port, now);
 }

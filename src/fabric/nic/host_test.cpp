@@ -77,6 +77,34 @@ TEST(Nic, MarksBringCnpsNoFasterThanTheirInterval) {
   EXPECT_THAT(Trial(kDirect, marked).totals().cnps, between(480, 500));
 }
 
+TEST(SelectiveRepeat, SendsAgainOnlyWhatWasLost) {
+  const Assignments lossy{"traffic.0.flows.size=20MB",
+                          "faults=[{link: [h0, h1], drop: 1%, until: 1ms}]"};
+  Assignments selective = lossy;
+  selective.emplace_back("hosts.nic_params.selective_repeat=true");
+  const Trial trial(kDirect, selective);
+  EXPECT_TRUE(trial.all_finished());
+  EXPECT_EQ(trial.totals().retransmitted_packets, trial.totals().drops);
+  EXPECT_GT(Trial(kDirect, lossy).totals().retransmitted_packets, 20 * trial.totals().drops);
+}
+
+TEST(SelectiveRepeat, ALossDoesNotCloseAWindow) {
+  const Trial trial(kDirect,
+                    {"traffic.0.flows.size=20MB", "faults=[{link: [h0, h1], drop: 1%, until: 1ms}]",
+                     "hosts.nic_params={selective_repeat: true, window: fixed}"});
+  EXPECT_EQ(trial.totals().timeouts, 0);
+  EXPECT_GT(trial.totals().goodput, 80_Gbps);
+}
+
+TEST(SelectiveRepeat, SprayingUsesEveryPathAndReorderingIsNoLoss) {
+  const Trial trial(
+      kDirect,
+      {"topology={leaf_spine: {leaves: 2, spines: 4, hosts_per_leaf: 1}, uplink_speed: 40G}",
+       "traffic.0.flows.size=20MB", "hosts.nic_params.spray=true"});
+  EXPECT_GT(trial.totals().goodput, 90_Gbps);
+  EXPECT_EQ(trial.totals().retransmitted_packets, 0);
+}
+
 class Recovery : public testing::TestWithParam<const char*> {
  protected:
   // Ten packets of about 88 ns each.

@@ -11,6 +11,11 @@ namespace rocelab {
 // A packet's number in its flow, from 0. Only its low bits travel.
 using Psn = int64_t;
 
+struct PsnRange {
+  Psn first;
+  Psn end;
+};
+
 // The full PSN nearest to `near` whose low bits are `on_wire`.
 inline Psn widen(uint32_t on_wire, Psn near) {
   return near + static_cast<int32_t>(on_wire - static_cast<uint32_t>(near));

@@ -4,7 +4,7 @@ namespace rocelab {
 
 Requester::Requester(const FlowSpec& spec, const FlowContext& context, const Transport& transport)
     : transport_(transport),
-      controller_(transport.algorithm->open(context)),
+      controller_(transport.programs.algorithm->open(context)),
       flow_(context.flow),
       destination_(spec.destination),
       tos_(transport.tos_of(spec)),
@@ -16,8 +16,10 @@ Requester::Requester(const FlowSpec& spec, const FlowContext& context, const Tra
       due_(context.start),
       base_rtt_(context.base_rtt),
       ledger_(context.start) {
-  if (transport.window == Window::kFixed) window_ = bdp_;
+  // Enough to keep a flow going until its receiver has counted it.
+  if ((transport.data_flags & Packet::kCredited) != 0) credit_ = bdp_ / 4;
   take_rate();
+  outcome_.controller_acted = rate_ != line_rate_;
 }
 
 SenderOutcome Requester::outcome(Time now) const {
@@ -27,14 +29,16 @@ SenderOutcome Requester::outcome(Time now) const {
   SenderOutcome outcome = outcome_;
   outcome.limited_by = ledger.largest();
   outcome.end = now;
+  outcome.last_rate = rate_;
   return outcome;
 }
 
 Packet Requester::send(const WireClock& link, Time now, std::optional<Packet>& probe) {
   settle(ledger_, now, Limit::kNicSharing);
-  const Psn psn = next_++;
+  const bool selected = !resends_.empty();
+  const Psn psn = take_next_psn();
   const Segment segment = messages_.segment(psn);
-  sent_ += segment.payload;
+  if (!selected) sent_ += segment.payload;
   resending_ = psn < first_unsent_;
   outcome_.retransmitted_packets += resending_ ? 1 : 0;
   first_unsent_ = std::max(first_unsent_, next_);
@@ -43,18 +47,20 @@ Packet Requester::send(const WireClock& link, Time now, std::optional<Packet>& p
   packet.flow = flow_;
   packet.destination = destination_;
   packet.sequence = static_cast<uint32_t>(psn);
-  packet.echo = nic_clock(now);
+  packet.echo = static_cast<uint32_t>(now.ns());
   packet.tos = tos_;
+  packet.entropy = transport_.spray ? spray_turn_++ : controller_->path();
   if (controller_->take_probe_request()) [[unlikely]] {
+    ++outcome_.probes_sent;
     probe = packet;
     probe->kind = PacketKind::kProbe;
     probe->set_size(transport_.nic.probe_frame);
   }
-  packet.flags = transport_.feedback_flags;
+  packet.flags = transport_.data_flags;
   packet.set_size(transport_.data_frame(segment) + transport_.feedback_size(packet.flags));
-  if (asks_for_ack(segment)) {
+  if (selected || asks_for_ack(segment)) {
     packet.flags |= Packet::kAckRequest;
-    ack_requested_to_ = next_;
+    ack_requested_to_ = std::max(ack_requested_to_, psn + 1);
     if (timeout_at_ == Time::never()) restart_timer(now);
   }
 
@@ -63,7 +69,7 @@ Packet Requester::send(const WireClock& link, Time now, std::optional<Packet>& p
                         .psn = packet.sequence,
                         .with_probe = probe.has_value(),
                         .last = next_ == messages_.packets()});
-  if (controller_->rate() != rate_) take_rate();
+  if (controller_moved()) take_rate();
   last_send_ = now;
   last_frame_ = packet.size();
   wire_free_ = now + link.time_for(last_frame_);
@@ -71,6 +77,16 @@ Packet Requester::send(const WireClock& link, Time now, std::optional<Packet>& p
   due_ = now + pacer_.time_for(last_frame_);
   update_block();
   return packet;
+}
+
+inline Psn Requester::take_next_psn() {
+  if (resends_.empty()) [[likely]] {
+    return next_++;
+  }
+  PsnRange& range = resends_[0];
+  const Psn psn = range.first++;
+  if (range.first == range.end) resends_.pop();
+  return psn;
 }
 
 inline bool Requester::asks_for_ack(const Segment& segment) const {
@@ -85,12 +101,21 @@ void Requester::on_ack(const Packet& ack, const Telemetry* telemetry, Time now) 
   if (blocked_by_) settle(ledger_, now, *blocked_by_);
   const Psn psn = widen(ack.sequence, oldest_);
   const bool nak = ack.kind == PacketKind::kNak;
-  if (psn > oldest_) advance_to(psn, now);
+  const bool selective = nak && ack.has(Packet::kUnordered);
+  if (psn > oldest_ && !selective) advance_to(psn, now);
   if (oldest_ == messages_.packets()) {
     outcome_.state = SenderOutcome::State::kFinished;
     return;
   }
-  if (nak) rewind_to(psn);
+  if (selective) {
+    queue_resend({psn, psn + ack.detail});
+  } else if (nak) {
+    rewind_to(psn);
+  } else if (ack.has(Packet::kCredited)) {
+    credit_ = kCreditUnit * ack.detail;
+  } else {
+    held_ = kCreditUnit * ack.detail;
+  }
 
   const bool marked = ack.has(Packet::kEchoesCe);
   if (marked && !transport_.nic.sends_cnps) on_cnp(now);
@@ -100,7 +125,7 @@ void Requester::on_ack(const Packet& ack, const Telemetry* telemetry, Time now) 
                        .psn = ack.sequence,
                        .nak = nak,
                        .marked = marked,
-                       .rtt = Duration::from_ns(nic_clock(now) - ack.echo),
+                       .rtt = Duration::from_ns(static_cast<uint32_t>(now.ns()) - ack.echo),
                        .telemetry = telemetry});
   follow_controller(now);
 }
@@ -112,9 +137,10 @@ void Requester::on_cnp(Time now) {
   follow_controller(now);
 }
 
-void Requester::on_probe_reply(const Packet& reply, Time now) {
+void Requester::on_probe_reply(const Telemetry& probe, Time now) {
   catch_up(now);
-  controller_->on_probe_reply({.now = now, .sent_ns = reply.echo, .answered_ns = reply.sequence});
+  ++outcome_.probes_answered;
+  controller_->on_probe_reply(probe, now);
   follow_controller(now);
 }
 
@@ -152,6 +178,13 @@ void Requester::rewind_to(Psn psn) {
   sent_ = acked_ = messages_.offset_of(psn);
   send_limit_ = messages_.send_limit(psn, transport_.nic.send_depth);
   timeout_at_ = Time::never();
+  while (!resends_.empty()) resends_.pop();
+}
+
+// What a timeout has already rewound past will be sent again anyway.
+void Requester::queue_resend(PsnRange missing) {
+  missing = {std::max(missing.first, oldest_), std::min(missing.end, next_)};
+  if (missing.first < missing.end) resends_.push(missing);
 }
 
 // The timer runs only while an ACK is owed, so a flow may be paced as slowly as it likes.
@@ -161,7 +194,7 @@ inline void Requester::restart_timer(Time now) {
 }
 
 void Requester::follow_controller(Time now) {
-  if (controller_->rate() != rate_) {
+  if (controller_moved()) {
     take_rate();
     if (transport_.repace) {
       due_ = std::max(last_send_ + pacer_.time_for(last_frame_), std::min(due_, now));
@@ -171,23 +204,26 @@ void Requester::follow_controller(Time now) {
 }
 
 void Requester::take_rate() {
+  outcome_.controller_acted = true;
   rate_ = controller_->rate();
+  window_ = own_window_ = controller_->window();
   if (transport_.nic.paced) pacer_.set_rate(rate_);
-  if (transport_.window == Window::kScaled) {
-    window_ = std::max(bdp_.scaled(ratio(rate_, line_rate_)), 1_B);
+  if (transport_.window != Window::kNone) {
+    const double share = transport_.window == Window::kScaled ? ratio(rate_, line_rate_) : 1;
+    window_ = std::min(window_, std::max(bdp_.scaled(share), 1_B));
   }
 }
 
 // A packet may start while less than the window is in flight, so it can overshoot by one.
 inline void Requester::update_block() {
+  blocked_by_.reset();
+  if (!resends_.empty()) return;
   if (next_ == messages_.packets()) {
     blocked_by_ = Limit::kQueueing;
   } else if (next_ >= send_limit_) {
     blocked_by_ = Limit::kSendDepth;
-  } else if (sent_ - acked_ >= window_) {
+  } else if (sent_ - acked_ - held_ >= std::min(window_, credit_)) {
     blocked_by_ = Limit::kWindow;
-  } else {
-    blocked_by_.reset();
   }
 }
 

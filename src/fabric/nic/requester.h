@@ -1,10 +1,11 @@
-// The sending end of a reliable connection: segmentation, pacing, windows and go-back-N.
+// The sending end of a reliable connection: segmentation, pacing, windows and recovery.
 #pragma once
 
 #include <memory>
 #include <optional>
 
 #include "cc/controller.h"
+#include "engine/ring.h"
 #include "fabric/nic/limit_ledger.h"
 #include "fabric/nic/message_run.h"
 #include "fabric/nic/transport.h"
@@ -22,6 +23,10 @@ struct SenderOutcome {
   int64_t cnps = 0;
   int64_t retransmitted_packets = 0;
   int64_t timeouts = 0;
+  int64_t probes_sent = 0;
+  int64_t probes_answered = 0;
+  bool controller_acted = false;  // It changed the rate or the window at some time.
+  Rate last_rate{};
 };
 
 class Requester {
@@ -55,10 +60,12 @@ class Requester {
   // Makes the next data packet, which goes on the wire now. `probe` is set if one is to follow.
   Packet send(const WireClock& link, Time now, std::optional<Packet>& probe);
 
+  void on_probe_sent(Telemetry& probe) { controller_->on_probe_sent(probe); }
+
   // Takes an ACK or a NAK.
   void on_ack(const Packet& ack, const Telemetry* telemetry, Time now);
   void on_cnp(Time now);
-  void on_probe_reply(const Packet& reply, Time now);
+  void on_probe_reply(const Telemetry& probe, Time now);
   void set_paused(bool paused, Time now);
 
   Time timeout_at() const { return timeout_at_; }
@@ -71,11 +78,16 @@ class Requester {
     follow_controller(now);
   }
 
+  Psn take_next_psn();
   bool asks_for_ack(const Segment& segment) const;
   void advance_to(Psn psn, Time now);
   void rewind_to(Psn psn);
+  void queue_resend(PsnRange missing);
   void restart_timer(Time now);
   void follow_controller(Time now);
+  bool controller_moved() const {
+    return controller_->rate() != rate_ || controller_->window() != own_window_;
+  }
   void take_rate();
   void update_block();
   void settle(LimitLedger& ledger, Time now, Limit otherwise) const;
@@ -87,6 +99,7 @@ class Requester {
   NodeId destination_;
   Seat seat_;
   uint8_t tos_;
+  uint8_t spray_turn_ = 0;
   bool paused_ = false;
   bool resending_ = false;
   std::optional<Limit> blocked_by_;
@@ -97,14 +110,18 @@ class Requester {
   Psn first_unsent_ = 0;      // Anything before it is a retransmission.
   Psn ack_requested_to_ = 0;  // One past the last that asked for an ACK.
   Psn send_limit_;
-  Bytes sent_;   // Payload before next_.
-  Bytes acked_;  // Payload before oldest_.
+  Ring<PsnRange> resends_;  // With selective repeat.
+  Bytes sent_;              // Payload before next_.
+  Bytes acked_;             // Payload before oldest_.
 
   Rate line_rate_;
   Rate rate_;
   WireClock pacer_;
   Bytes bdp_;
+  Bytes own_window_;  // The controller's.
   Bytes window_ = Bytes::max();
+  Bytes held_;  // By the receiver, out of order.
+  Bytes credit_ = Bytes::max();
   Time last_send_;
   Bytes last_frame_;
   Time wire_free_;

@@ -1,9 +1,11 @@
 // The receiving end of a reliable connection, and its notification point.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "fabric/nic/message_run.h"
+#include "fabric/nic/reorder.h"
 #include "fabric/nic/transport.h"
 #include "fabric/packet.h"
 
@@ -29,6 +31,21 @@ class Responder {
     return data.has(Packet::kAckRequest) ? std::optional(PacketKind::kAck) : std::nullopt;
   }
 
+  // The same for a connection with selective repeat. After it, take_gap() gives the NAKs.
+  bool on_unordered_data(const Packet& data, const Transport& transport, Time now) {
+    saw_ce_ |= data.is_ce();
+    if (reorder_ == nullptr) reorder_ = std::make_unique<Reorder>(transport.nic.reorder_time);
+    const Psn before = expected_;
+    expected_ = reorder_->place(widen(data.sequence, expected_), now);
+    // Filling a gap completes packets whose requests for an ACK could not be met at the time.
+    return data.has(Packet::kAckRequest) || expected_ > before + 1;
+  }
+  int64_t held() const { return reorder_ == nullptr ? 0 : reorder_->held(); }
+  std::optional<PsnRange> take_gap() { return reorder_->take_gap(); }
+
+  // Whether this is its first packet in the receiver's present count of senders.
+  bool take_census_turn(int64_t census) { return std::exchange(census_, census) != census; }
+
   bool take_ce_echo() { return std::exchange(saw_ce_, false); }
 
   // For a marked packet.
@@ -51,6 +68,8 @@ class Responder {
   Psn expected_ = 0;
   Time next_nak_;
   Time next_cnp_;
+  std::unique_ptr<Reorder> reorder_;
+  int64_t census_ = -1;
   bool saw_ce_ = false;
 };
 

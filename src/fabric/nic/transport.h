@@ -11,21 +11,25 @@
 namespace rocelab {
 
 struct Transport {
-  Transport(const HostSettings& host, Algorithm& controller)
+  Transport(const HostSettings& host, HostPrograms host_programs)
       : nic(host.nic),
         mtu(host.mtu),
         message(host.message),
         tos(host.tos),
-        algorithm(&controller),
-        window(host.nic.window.value_or(controller.needs().window)),
-        repace(host.nic.repace || controller.needs().repace),
-        // A window can close on any packet, so each must bring its own ACK.
-        ack_every(controller.needs().ack_every_packet || window != Window::kNone ? 1
-                                                                                 : nic.ack_every),
-        rewind_packets(nic.rewind_to_chunk ? std::max<int64_t>(nic.chunk / mtu, 1) : 1) {
-    const Feedback feedback = controller.needs().feedback;
-    if (feedback == Feedback::kTimestamp) feedback_flags = Packet::kHasTimestamp;
-    if (feedback == Feedback::kTelemetry) feedback_flags = Packet::kHasTelemetry;
+        programs(host_programs) {
+    const Needs needs = programs.algorithm->needs();
+    window = nic.window.value_or(needs.window);
+    repace = nic.repace || needs.repace;
+    spray = nic.spray || needs.spray;
+    // A window can close on any packet, so each must bring its own ACK.
+    ack_every =
+        needs.ack_every_packet || needs.credits || window != Window::kNone ? 1 : nic.ack_every;
+    if (nic.rewind_to_chunk) rewind_packets = std::max<int64_t>(nic.chunk / mtu, 1);
+    if (needs.feedback == Feedback::kTimestamp) data_flags = Packet::kHasTimestamp;
+    if (needs.feedback == Feedback::kTelemetry)
+      data_flags = Packet::kHasTelemetry | Packet::kCollectsHops;
+    if (spray || nic.selective_repeat || needs.selective_repeat) data_flags |= Packet::kUnordered;
+    if (needs.credits) data_flags |= Packet::kCredited;
   }
 
   MessageRun messages_of(const FlowSpec& flow) const { return {flow.size, message, mtu}; }
@@ -54,12 +58,13 @@ struct Transport {
   Bytes mtu;
   Bytes message;
   uint8_t tos;
-  Algorithm* algorithm;
-  Window window;
-  bool repace;
-  int64_t ack_every;
-  int64_t rewind_packets;
-  uint8_t feedback_flags = 0;
+  HostPrograms programs;
+  Window window = Window::kNone;
+  bool repace = false;
+  bool spray = false;
+  int64_t ack_every = 1;
+  int64_t rewind_packets = 1;
+  uint8_t data_flags = 0;
 };
 
 // A NIC trusts DSCP.

@@ -30,19 +30,19 @@ Packet Switch::make_pause_frame(PortId port, Time now) {
   frame.kind = PacketKind::kPause;
   frame.set_size(asic_.pause_frame);
   frame.echo = asic_.pause_quanta;
-  frame.pause_subjects = std::exchange(egress_[port].to_announce, 0);
+  PriorityMask subjects = std::exchange(egress_[port].to_announce, 0);
 
   // One refresh timer serves the port, so a timed frame renews every pause that stands.
   const bool timed = asic_.pause_quanta != 0 && pfc.stopping != 0;
-  if (timed) frame.pause_subjects |= pfc.stopping;
-  frame.pause_stopped = frame.pause_subjects & pfc.stopping;
+  if (timed) subjects |= pfc.stopping;
+  frame.set_pause(subjects, subjects & pfc.stopping);
   pfc.refresh_at =
       timed ? now + pause_time(asic_.pause_quanta / 2U, port_at(port).rate) : Time::never();
   set_pause_timer(port);
 
   PortEvents& events = port_at(port).events;
   events.pfc_sent.add(frame);
-  events.pauses_sent += frame.pause_stopped != 0 ? 1 : 0;
+  events.pauses_sent += frame.pause_stopped() != 0 ? 1 : 0;
   return frame;
 }
 

@@ -49,11 +49,14 @@ void Switch::run_until(Time end, Outbox& outbox) {
   }
   PortId out = choices[0];
   if (choices.size() > 1) {
-    const FlowKey key = FlowKey::of(around().flows[packet.flow], packet.is_reply());
+    const FlowKey key = FlowKey::of(around().flows[packet.flow], packet.is_reply(), packet.entropy);
     out = choices[ecmp_hash(key, id()) % static_cast<uint32_t>(choices.size())];
   }
 
   const PrioritySettings priority = classes_by_dscp_[packet.dscp()];
+  if (packet.kind == PacketKind::kProbe) [[unlikely]] {
+    note_probe(packet, {id(), ingress, out, priority.traffic_class, now});
+  }
   const Egress& egress = egress_[out];
   const bool must_wait = egress.on_agenda || (egress.stopped & bit(priority.traffic_class)) != 0 ||
                          now < port_at(out).busy_until;
@@ -134,24 +137,11 @@ void Switch::run_until(Time end, Outbox& outbox) {
   return packet;
 }
 
-[[gnu::always_inline]] inline void Switch::forward(PortId out, const Packet& packet, Time now,
+[[gnu::always_inline]] inline void Switch::forward(PortId out, Packet packet, Time now,
                                                    Outbox& outbox) {
-  if (packet.has(Packet::kHasTelemetry) && !packet.is_reply()) add_telemetry(out, packet, now);
+  if (packet.has(Packet::kCollectsHops))
+    packet.set_size(packet.size() + add_telemetry(out, packet, now));
   send(port_at(out), packet, now, outbox);
-}
-
-void Switch::add_telemetry(PortId out, const Packet& packet, Time now) {
-  Telemetry& telemetry = around().telemetry.of(packet);
-  if (telemetry.hop_count == Telemetry::kMostHops) return;
-  const Port& port = port_at(out);
-  const auto in_units = [&](Bytes amount, Bytes unit) {
-    return amount - amount % (unit * asic_.telemetry_scale);
-  };
-  telemetry.hops[telemetry.hop_count++] = {
-      .time = now,
-      .sent = in_units(port.bytes_on_wire(), asic_.telemetry_sent_unit),
-      .queued = in_units(egress_[out].queued, asic_.telemetry_queue_unit),
-      .link_rate = port.rate};
 }
 
 void Switch::drop(FrameCount& counter, const Packet& packet) {

@@ -70,10 +70,14 @@ class Switch final : public Node {
   void enqueue(PortId out, const Packet& packet, const Charge& charge, Time now);
   void on_departure(PortId out, Time now, Outbox& outbox);
   Packet dequeue(PortId out, Time now);
-  void forward(PortId out, const Packet& packet, Time now, Outbox& outbox);
-  void add_telemetry(PortId out, const Packet& packet, Time now);
+  void forward(PortId out, Packet packet, Time now, Outbox& outbox);
   void drop(FrameCount& counter, const Packet& packet);
   void schedule_departure(PortId out, Time now);
+
+  // telemetry.cpp.
+  void note_probe(const Packet& probe, const HopDetail& detail);
+  // Returns how much the frame grows.
+  Bytes add_telemetry(PortId out, const Packet& packet, Time now);
 
   // pfc.cpp.
   void announce(PortId ingress, uint32_t group, bool stop, Time now);

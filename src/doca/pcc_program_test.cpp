@@ -1,52 +1,12 @@
 #include <fmt/format.h>
 
-#include "support/trial.h"
+#include "support/pcc_fixture.h"
 
 namespace rocelab {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-constexpr const char* kTwoToOne = R"(
-stop: 1ms
-topology: {star: {hosts: 3}}
-traffic: [{flows: {from: h1-2, to: h0}}])";
-
-// A controller whose handler's body is on line 9.
-class Pcc : public testing::Test {
- protected:
-  std::string write(const std::string& body, const std::string& globals = "",
-                    const std::string& init = "") const {
-    files_.write("my cc/main.c", fmt::format(R"(#include <doca_pcc_dev.h>
-#include <doca_pcc_dev_algo_access.h>
-#include <doca_pcc_dev_event.h>
-{}
-void doca_pcc_dev_user_init(uint32_t *mask) {{ {} }}
-void doca_pcc_dev_user_algo(doca_pcc_dev_algo_ctxt_t *ctx, doca_pcc_dev_event_t *event,
-                            const doca_pcc_dev_attr_t *attr, doca_pcc_dev_results_t *results) {{
-  const doca_pcc_dev_event_general_attr_t about = doca_pcc_dev_get_ev_attr(event);
-  {}
-}})",
-                                             globals, init, body));
-    return "hosts.cc=" + files_.path_of("my cc");
-  }
-
-  static const std::vector<std::string>& printed(const Trial& trial) {
-    return trial.results().controllers.at(0).lines;
-  }
-  const Files& files() const { return files_; }
-
-  static constexpr const char* kDeclare = R"c(
-    struct doca_pcc_dev_algo_meta_data about = {0};
-    doca_pcc_dev_algo_init_metadata(0, &about, 2, 7);
-    doca_pcc_dev_algo_init_param(0, 0, 7, 7, 7, 0, 6, (uint64_t)"FIXED");
-    doca_pcc_dev_algo_init_param(0, 1, 1 << 18, 1 << 20, 10, 1, 13, (uint64_t)"RATE, to use");
-    doca_pcc_dev_init_algo_slot(0, 0, 0, 1);)c";
-
- private:
-  Files files_;
-};
 
 TEST_F(Pcc, ARateIsAFractionOfLineRateAndIsClamped) {
   EXPECT_NEAR(Trial(kTwoToOne, {write("results->rate = 1 << 18;")}).flow(0).goodput().gbps(),
@@ -64,7 +24,7 @@ TEST_F(Pcc, EachNicHasItsOwnGlobalsWhetherSmallOrLarge) {
     const std::string program =
         write("if (!ctx->data[0]) ctx->data[0] = ++*count; results->rate = ctx->data[0] << 16;",
               fmt::format("int table[{}]; int *volatile count = table;", size));
-    const Trial trial(kTwoToOne, {program, "traffic.0.flows.qps=2"});
+    const Trial trial(kTwoToOne, {program, "traffic.0.flows.qps=2", "hosts.pcc.context=qp"});
     for (const size_t first : {0U, 2U}) {
       EXPECT_NEAR(trial.flow(first).goodput().gbps() + trial.flow(first + 1).goodput().gbps(),
                   92.56 * 3 / 16, 0.2);
@@ -100,7 +60,7 @@ TEST_F(Pcc, TxEventsAddUpToWhatWasSentAndAProbeMeasuresThePath) {
     if (about.ev_type == DOCA_PCC_DEV_EVNT_RTT)
       doca_pcc_dev_printf("rtt %u", (doca_pcc_dev_get_timestamp(event) - doca_pcc_dev_get_rtt_req_send_timestamp(event)) / 100);)");
   const Trial trial(kTwoToOne, {program, "traffic.0.flows={from: h1, to: h0, size: 200KiB}"});
-  EXPECT_THAT(printed(trial), ElementsAre(HasSubstr("h1 at 266 ns: probe after 4"),
+  EXPECT_THAT(printed(trial), ElementsAre(HasSubstr("h1 at 443 ns: probe after 6"),
                                           HasSubstr("rtt 71"), HasSubstr("all sent")));
 }
 
@@ -168,8 +128,9 @@ TEST_F(Pcc, ACrashEndsTheRunWithItsPlaceAndTheProcessCarriesOn) {
   const std::string late = "if (doca_pcc_dev_get_timestamp(event) > 100000) ";
   for (const auto& [body, globals, cause] : std::vector<std::array<const char*, 3>>{
            {"*nowhere = 1;", "int *volatile nowhere;", "null pointer"},
-           {"results->rate /= zero;", "volatile int zero;", "divided by zero"},
-           {"exit(0);", "void exit(int);", "abort or exit"},
+           {"results->rate /= zero;", "volatile int zero;", "division by zero"},
+           {"exit(0);", "void exit(int);", "called exit"},
+           {"results->rate = 7 / (ctx->data[0] & 0);", "", "division by zero"},
            {"__builtin_trap();", "", "trap"}}) {
     const Trial trial(kTwoToOne, {write(late + body, globals)});
     EXPECT_THAT(trial.finding("controller-crash"),
@@ -190,8 +151,21 @@ TEST_F(Pcc, ACrashInInitOrAnOverflowedStackIsCaughtToo) {
               HasSubstr("main.c:4"));
 }
 
+TEST_F(Pcc, AnOverrunOfItsStackItsResultsOrItsCountersDoesNotTakeUsDown) {
+  for (const char* body :
+       {"volatile uint32_t local[4]; for (int i = 0; i < many; ++i) local[i] = 1;",
+        "for (int i = 0; i < many; ++i) ((volatile uint32_t *)results)[i] = 1;"}) {
+    EXPECT_THAT(Trial(kTwoToOne, {write(body, "volatile int many = 2000;")}).codes(),
+                ElementsAre("controller-crash"));
+  }
+  EXPECT_THAT(
+      Trial(kTwoToOne, {write("doca_pcc_dev_get_counters(0, 0)[64]++;", "", kDeclare)}).codes(),
+      testing::Contains("undeclared-counter"));
+}
+
 TEST_F(Pcc, AWritePastTheContextIsCaughtAtItsLine) {
-  EXPECT_THAT(Trial(kTwoToOne, {write("((volatile char *)ctx)[47] = 1;")}).codes(), ElementsAre());
+  EXPECT_THAT(Trial(kTwoToOne, {write("((volatile char *)ctx)[47] = 1;")}).results().ending,
+              Ending::kStopTime);
   EXPECT_THAT(
       Trial(kTwoToOne, {write("((volatile char *)ctx)[48] = 1;")}).finding("context-overflow"),
       AllOf(HasSubstr("byte 48"), HasSubstr("main.c:9")));

@@ -1,0 +1,198 @@
+#include "doca/pcc_program.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "cc/builtin.h"
+#include "core/unit_text.h"
+#include "doca/pcc_flow.h"
+#include "doca/probe_frame.h"
+
+namespace rocelab {
+namespace {
+
+NicView spare_view() {
+  NicView view;
+  view.id = ControllerFault::kNone;
+  view.line_rate = 100_Gbps;
+  return view;
+}
+
+uint32_t value_of(const Setting& setting, const DeclaredParameter& parameter) {
+  if (!parameter.writable) {
+    throw InputError(setting.position, fmt::format("{} is read-only", setting.name),
+                     "Remove it here, or register it with permission 1.");
+  }
+  const int64_t value = parse_integer(setting.text, setting.position);
+  if (value < parameter.least || value > parameter.most) {
+    throw InputError(setting.position, fmt::format("{} cannot be {}", setting.name, setting.text),
+                     fmt::format("Give a value from {} to {}.", parameter.least, parameter.most));
+  }
+  return static_cast<uint32_t>(value);
+}
+
+}  // namespace
+
+PccProgram::PccProgram(std::string name, const PccSettings& settings, const Position& named_at)
+    : PccProgram(std::move(name), settings, named_at, compile_program(settings.build, named_at)) {}
+
+PccProgram::PccProgram(std::string name, const PccSettings& settings, const Position& named_at,
+                       const Compiled& compiled)
+    : name_(std::move(name)),
+      shared_{.settings = settings,
+              .copies = {compiled.library, settings.build, named_at},
+              .internal_algorithm = dcqcn().make(Parameters(dcqcn().parameters, {}))},
+      spare_view_(spare_view()),
+      spare_(spare_view_, shared_) {
+  if (!is_reaction_point() && settings.np_folder.empty()) {
+    shared_.tally.notes["np-only"] =
+        "This is only a notification point, so the flows ran the card's own DCQCN, which sends no "
+        "probes. Run a sender's program, and name this one in hosts.pcc.np.";
+  }
+  if (compiled.left_out.empty()) return;
+  shared_.tally.notes["file-left-out"] = fmt::format(
+      "{} defines again what its neighbour does, and was left out. To run it instead, "
+      "name the neighbour in hosts.pcc.exclude.",
+      fmt::join(compiled.left_out, " and "));
+}
+
+void PccProgram::rehearse(const std::vector<Setting>& parameters) {
+  spare_.start(Time());
+  first_writes_ = writes_of(parameters, std::nullopt, std::nullopt);
+  if (!spare_.write_parameters(first_writes_, Time())) {
+    throw InputError(parameters.front().position, "the controller refuses these parameters",
+                     "See what its doca_pcc_dev_user_set_algo_params accepts.");
+  }
+}
+
+std::vector<DeclaredSlot> PccProgram::slots() const {
+  std::vector<DeclaredSlot> slots;
+  for (uint32_t index = 0; index < DOCA_PCC_DEV_MAX_NUM_USER_SLOTS; ++index) {
+    if (const Slot* const slot = spare_.registry().slot(shared_.settings.port, index)) {
+      slots.push_back({index, slot->enabled, spare_.registry().algorithm_of(*slot)});
+    }
+  }
+  return slots;
+}
+
+std::vector<std::string> PccProgram::masked_events() const {
+  std::vector<std::string> names;
+  for (uint32_t type = DOCA_PCC_DEV_EVNT_ROCE_CNP; type < kEventNames.size(); ++type) {
+    if (!spare_.wants(type)) names.emplace_back(kEventNames[type]);
+  }
+  return names;
+}
+
+ParameterWrites PccProgram::writes_of(const std::vector<Setting>& parameters,
+                                      std::optional<uint8_t> slot,
+                                      std::optional<uint32_t> port) const {
+  const PccSettings& settings = shared_.settings;
+  ParameterWrites writes{.slot = slot.value_or(settings.slot == kInternalSlot ? 0 : settings.slot),
+                         .port = port};
+  const Slot* const target = spare_.registry().slot(port.value_or(settings.port), writes.slot);
+  std::vector<DeclaredParameter> declared;
+  if (target != nullptr) declared = spare_.registry().algorithm_of(*target).parameters;
+  for (const Setting& setting : parameters) {
+    const auto found = std::ranges::find(declared, setting.name, &DeclaredParameter::name);
+    if (found == declared.end()) {
+      throw InputError(setting.position,
+                       fmt::format("the controller {} has no parameter '{}' in slot {}", name_,
+                                   setting.name, writes.slot),
+                       suggest(setting.name, names_of(declared)));
+    }
+    writes.values[static_cast<uint32_t>(found - declared.begin())] = value_of(setting, *found);
+  }
+  return writes;
+}
+
+void PccProgram::check(const ControllerCommand& command) const {
+  if (command.port &&
+      spare_.registry().slot(
+          *command.port, command.slot.value_or(shared_.settings.slot % kInternalSlot)) == nullptr) {
+    throw InputError(command.position,
+                     fmt::format("{} has no algorithm there on port {}", name_, *command.port),
+                     fmt::format("Choose a port that it sets up. This card has 0 to {}.",
+                                 spare_.registry().ports() - 1));
+  }
+  writes_of(command.parameters, command.slot, command.port);
+  if (command.mailbox && shared_.copies.entry_points().mailbox == nullptr) {
+    throw InputError(
+        command.position, fmt::format("{} has no mailbox", name_),
+        "Define doca_pcc_dev_user_mailbox_handle in it, or send the message with 'to: np'.");
+  }
+}
+
+void PccProgram::carry_out(const ControllerCommand& command, const NicView& nic, Time now) {
+  PccNic& target = nic_for(nic, now);
+  if (!target.write_parameters(writes_of(command.parameters, command.slot, command.port), now)) {
+    shared_.tally.notes.try_emplace(
+        "command-refused",
+        fmt::format("The controller refused the parameters of {}, so they were not set.",
+                    to_string(command.position)));
+  }
+  if (command.port.value_or(shared_.settings.port) != shared_.settings.port) {
+    shared_.tally.notes.try_emplace(
+        "parameters-on-idle-port",
+        fmt::format(
+            "{} sets parameters on port {}, but the traffic is on port {}, which has its own.",
+            to_string(command.position), command.port.value_or(0), shared_.settings.port));
+  }
+  if (command.mailbox) target.send_mailbox(*command.mailbox, now);
+}
+
+Needs PccProgram::needs() const {
+  const auto uses = [&](uint32_t feature) { return (spare_.features() & feature) != 0; };
+  return {.feedback = uses(ROCELAB_PCC_ACK_RTT) ? Feedback::kTimestamp : Feedback::kNone,
+          .ack_every_packet = uses(ROCELAB_PCC_ACK_RTT),
+          .repace = true,
+          .selective_repeat = uses(ROCELAB_PCC_SELECTIVE_REPEAT),
+          .spray = uses(ROCELAB_PCC_SPRAY),
+          .credits = uses(ROCELAB_PCC_CREDITS)};
+}
+
+PccNic& PccProgram::nic_for(const NicView& view, Time now) {
+  const auto [entry, is_new] = nics_.try_emplace(view.id, view, shared_);
+  PccNic& nic = entry->second;
+  if (is_new) {
+    // Every NIC prints the same while it starts, and the rehearsal has logged that once.
+    nic.set_quiet(true);
+    nic.start(now);
+    nic.write_parameters(first_writes_, now);
+    nic.set_quiet(false);
+  }
+  return nic;
+}
+
+std::unique_ptr<FlowController> PccProgram::open(const FlowContext& flow) {
+  return std::make_unique<PccFlow>(nic_for(*flow.nic, flow.start), flow);
+}
+
+bool PccProgram::answer(ProbeRequest& request, Telemetry& probe) {
+  ProbeFrame frame(request, probe);
+  doca_pcc_np_dev_request_packet in{.rocelab_frame = frame.bytes.data(),
+                                    .rocelab_size = frame.size,
+                                    .rocelab_payload_offset = frame.payload_offset,
+                                    .rocelab_arrival_ns = request.nic->clock(request.now),
+                                    .rocelab_port = static_cast<uint8_t>(shared_.settings.port)};
+  // With room to spare, since only the first twelve bytes travel and nothing says so on a card.
+  std::array<uint32_t, 128> data{};
+  doca_pcc_np_dev_response_packet out{.size = sizeof(probe.answer),
+                                      .data = reinterpret_cast<uint8_t*>(data.data()),
+                                      .in = &in,
+                                      .rocelab_dscp = static_cast<uint8_t>(request.tos >> 2U)};
+  if (!nic_for(*request.nic, request.now).answer_probe(in, out, request.flow, request.now))
+    return false;
+  if (std::any_of(data.begin() + probe.answer.size(), data.end(),
+                  [](uint32_t word) { return word != 0; })) {
+    shared_.tally.notes.try_emplace(
+        "answer-too-long",
+        "The handler wrote more than the 12 bytes that an answer holds. The rest was lost.");
+  }
+  std::copy_n(data.begin(), probe.answer.size(), probe.answer.begin());
+  request.tos = static_cast<uint8_t>(uint32_t{out.rocelab_dscp} << 2U | (request.tos & 3U));
+  return true;
+}
+
+}  // namespace rocelab

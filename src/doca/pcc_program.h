@@ -1,0 +1,65 @@
+// A folder of DOCA PCC device code, on all the NICs that run it: as a reaction point, behind the
+// same interface as a built-in algorithm, or as a notification point.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cc/controller.h"
+#include "doca/compiler.h"
+#include "doca/pcc_nic.h"
+#include "scenario/controller_choice.h"
+
+namespace rocelab {
+
+class PccProgram final : public Algorithm, public ProbeResponder {
+ public:
+  // Compiles and loads it. Throws an InputError if that fails.
+  PccProgram(std::string name, const PccSettings& settings, const Position& named_at);
+
+  bool is_reaction_point() const { return shared_.copies.entry_points().algo != nullptr; }
+  bool is_notification_point() const {
+    return shared_.copies.entry_points().answer_probe != nullptr;
+  }
+
+  // Starts it on a spare NIC, to learn what it declares and to check `parameters` against that.
+  // Call it once, before all below. Throws an InputError for a bad setting, or a ControllerFault.
+  void rehearse(const std::vector<Setting>& parameters);
+  // Those of the cabled port.
+  std::vector<DeclaredSlot> slots() const;
+  std::vector<std::string> masked_events() const;
+
+  // Throws an InputError if the command cannot be carried out.
+  void check(const ControllerCommand& command) const;
+  void carry_out(const ControllerCommand& command, const NicView& nic, Time now);
+  void log_events_of(uint32_t flow) { shared_.logged_flow = flow; }
+
+  Needs needs() const override;
+  std::unique_ptr<FlowController> open(const FlowContext& flow) override;
+  bool answer(ProbeRequest& request, Telemetry& probe) override;
+
+  PccReport report(const Topology& topology) const;
+
+ private:
+  PccProgram(std::string name, const PccSettings& settings, const Position& named_at,
+             const Compiled& compiled);
+
+  // Each starts when it is first needed.
+  PccNic& nic_for(const NicView& view, Time now);
+  ParameterWrites writes_of(const std::vector<Setting>& parameters, std::optional<uint8_t> slot,
+                            std::optional<uint32_t> port) const;
+  bool counts_past_declared() const;
+  std::vector<PccReport::Counter> counter_totals() const;
+  std::vector<Histogram> histogram_totals() const;
+
+  std::string name_;
+  PccShared shared_;
+  NicView spare_view_;
+  PccNic spare_;
+  ParameterWrites first_writes_;
+  std::map<uint32_t, PccNic> nics_;
+};
+
+}  // namespace rocelab

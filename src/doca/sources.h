@@ -1,0 +1,49 @@
+// The C files of a program, and the compiler command that builds them as the card's would.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/embedded_file.h"
+#include "core/error.h"
+#include "core/process.h"
+#include "scenario/controller_choice.h"
+
+namespace rocelab {
+
+// The files of sdk/. They travel inside the program, so it needs no installed tree.
+std::span<const EmbeddedFile> sdk_files();
+
+// Every failure is an InputError at `named_at`.
+class Sources {
+ public:
+  Sources(const PccBuild& build, Position named_at);
+
+  const std::filesystem::path& cache() const { return cache_; }
+  const std::filesystem::path& sdk() const { return sdk_; }
+  const std::vector<std::string>& command() const { return command_; }
+  const std::vector<std::string>& files() const { return files_; }
+
+  // Runs the compiler with the program's flags, and then these arguments.
+  ProcessResult try_compiler(const std::vector<std::string>& arguments) const;
+  // The same, but it must succeed. Returns its standard output.
+  std::string run_compiler(const std::vector<std::string>& arguments) const;
+  [[noreturn]] void refuse(const ProcessResult& failure) const;
+
+ private:
+  void add_flags(const PccBuild& build);
+  std::vector<std::string> find_files(const std::filesystem::path& folder, const PccBuild& build);
+
+  Position named_at_;
+  std::filesystem::path cache_;
+  std::filesystem::path sdk_;
+  std::vector<std::string> command_;
+  std::vector<std::string> files_;
+};
+
+// Appends the words of a string of flags.
+void append_words(std::vector<std::string>& command, std::string_view words);
+
+}  // namespace rocelab

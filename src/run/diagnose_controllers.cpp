@@ -1,0 +1,192 @@
+#include "run/diagnose_controllers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+
+namespace rocelab {
+namespace {
+
+// Shorter queues than this are too brief for most controllers to be meant to act on.
+constexpr Bytes kCongestedQueue = 100_KB;
+
+// All the flows whose senders run one controller.
+struct Activity {
+  const PccReport* program = nullptr;
+  int64_t flows = 0;
+  int64_t cnps = 0;
+  int64_t probes_sent = 0;
+  int64_t probes_answered = 0;
+  bool acted = false;
+  bool held_up = false;
+  NodeId first_source = 0;
+  NodeId first_destination = 0;
+
+  void add(const FlowResult& flow) {
+    if (flows++ == 0) {
+      first_source = flow.spec.source;
+      first_destination = flow.spec.destination;
+    }
+    const SenderOutcome& outcome = flow.outcome;
+    cnps += outcome.cnps;
+    probes_sent += outcome.probes_sent;
+    probes_answered += outcome.probes_answered;
+    acted |= outcome.controller_acted;
+    held_up |= outcome.cnps > 0 || outcome.limited_by > Limit::kController;
+  }
+
+  int64_t events() const {
+    return std::accumulate(program->tally.handled.begin(), program->tally.handled.end(),
+                           int64_t{0});
+  }
+  bool probes_go_unanswered() const { return probes_answered == 0 && probes_sent > 0; }
+};
+
+const PccReport* program_of(const Results& results, uint32_t settings) {
+  for (const PccReport& report : results.controllers) {
+    if (std::ranges::count(report.host_settings, settings) > 0) return &report;
+  }
+  return nullptr;
+}
+
+bool is_congested(const Results& results) {
+  return results.totals.ecn_marks + results.totals.pause_frames > 0 ||
+         std::ranges::any_of(results.ports, [](const PortResult& port) {
+           return port.queue.max > kCongestedQueue || port.events.buffer_drops.frames > 0;
+         });
+}
+
+std::string why_unanswered(const Scenario& scenario, const Activity& activity) {
+  const HostSettings& peer = scenario.host(activity.first_destination);
+  const std::string& name = scenario.topology.node(activity.first_destination).name;
+  const std::string start =
+      fmt::format("None of its {} was answered. ", count_of(activity.probes_sent, "probe"));
+  if (peer.nic.answers_probes == ProbeAnswering::kNever) {
+    return start + fmt::format("The NIC of {} does not answer any: give it another.", name);
+  }
+  const std::optional<PccSettings>& own = scenario.host(activity.first_source).controller.pcc;
+  if (own && own->answered_by_program) {
+    return start + fmt::format(
+                       "They are for a notification-point program: see that {} has one "
+                       "(hosts.pcc.np), and that it returns OK.",
+                       name);
+  }
+  return start + "They were lost, or the run ended first.";
+}
+
+std::string why_idle(const Scenario& scenario, const Activity& activity) {
+  if (activity.program == nullptr) {
+    const bool needs_marks = scenario.host(activity.first_source).controller.name.starts_with("dc");
+    return needs_marks && activity.cnps == 0
+               ? "No ECN mark reached it. Check that ECN is on for the flows' class, and that its "
+                 "thresholds are below the queue."
+               : "The flows ended before it had heard enough, or its thresholds are above this "
+                 "queue.";
+  }
+  const PccTally& tally = activity.program->tally;
+  if (activity.events() == 0)
+    return "No event reached it. Check the mask that doca_pcc_dev_user_init sets.";
+  if (tally.passed_to_internal >= activity.events()) {
+    return fmt::format(
+        "It passed all {} to the card's own DCQCN, because {}.",
+        count_of(activity.events(), "event"),
+        tally.on_internal_slot > 0
+            ? "the flows are on slot 15: they negotiated none, or theirs is disabled. Set "
+              "hosts.pcc.slot"
+            : "it has no algorithm on the flows' slot. Set hosts.pcc.slot to the one that it uses");
+  }
+  if (activity.probes_go_unanswered()) return why_unanswered(scenario, activity);
+  std::vector<std::string> counts;
+  for (size_t type = 0; type < kEventNames.size(); ++type) {
+    if (!kEventNames[type].empty())
+      counts.push_back(fmt::format("{} {}", tally.handled[type], kEventNames[type]));
+  }
+  return fmt::format(
+      "It handled events ({}) but never changed a rate. Check its thresholds, and see what it saw "
+      "with --events FLOW.",
+      fmt::join(counts, ", "));
+}
+
+void check_program(const PccReport& report, std::vector<Finding>& findings) {
+  for (const auto& [code, message] : report.tally.notes) {
+    const bool minor = code == "parameters-not-stored" || code == "file-left-out";
+    findings.push_back({code, minor ? Severity::kInfo : Severity::kWarning, report.name, message});
+  }
+  if (report.tally.dropped > 0) {
+    findings.push_back(
+        {"events-dropped", Severity::kWarning, report.name,
+         fmt::format(
+             "{} overflowed the NICs' queues, so byte counts from TX events fall short. Mask the "
+             "types that it does not need.",
+             count_of(report.tally.dropped, "event"))});
+  }
+}
+
+void check_activity(const Scenario& scenario, const std::string& name, const Activity& activity,
+                    bool congested, std::vector<Finding>& findings) {
+  const PccReport* const program = activity.program;
+  const bool bypassed = program != nullptr && activity.events() > 0 &&
+                        program->tally.passed_to_internal >= activity.events();
+  if (congested && (!activity.acted || bypassed)) {
+    findings.push_back({"controller-idle", Severity::kWarning, name,
+                        "There was congestion, and this controller did nothing about it. " +
+                            why_idle(scenario, activity)});
+  } else if (activity.probes_go_unanswered() && activity.probes_sent > activity.flows) {
+    findings.push_back(
+        {"probes-unanswered", Severity::kWarning, name, why_unanswered(scenario, activity)});
+  }
+  if (program != nullptr && program->tally.on_internal_slot > program->tally.passed_to_internal) {
+    findings.push_back(
+        {"slot-ignored", Severity::kWarning, name,
+         "It handled events of slot 15 itself. That slot's parameters are zeros here, unknown on a "
+         "card, "
+         "and it has no counters. Pass such events to doca_pcc_dev_default_internal_algo."});
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> diagnose_controllers(const Scenario& scenario, const Results& results) {
+  std::vector<Finding> findings;
+  for (const PccReport& report : results.controllers) check_program(report, findings);
+  if (results.ending == Ending::kControllerFault) return findings;
+
+  std::map<std::pair<std::string, const PccReport*>, Activity> activities;
+  std::vector<Activity*> activity_of;
+  for (uint32_t index = 0; index < scenario.host_settings.size(); ++index) {
+    const PccReport* const program = program_of(results, index);
+    const ControllerChoice& choice = scenario.host_settings[index].controller;
+    activity_of.push_back(
+        &activities[{choice.pcc && program == nullptr ? "dcqcn" : choice.short_name(), program}]);
+    activity_of.back()->program = program;
+  }
+  for (const FlowResult& flow : results.flows) {
+    if (flow.started()) activity_of[scenario.settings_of_node[flow.spec.source]]->add(flow);
+  }
+
+  const int64_t in_use =
+      std::ranges::count_if(activities, [](const auto& entry) { return entry.second.flows > 0; });
+  const bool congested = is_congested(results);
+  for (const auto& [key, activity] : activities) {
+    const std::string& name = key.first;
+    const bool runs_elsewhere = std::ranges::any_of(activities, [&](const auto& other) {
+      return other.first.first == name && other.second.flows > 0;
+    });
+    if (activity.flows > 0 && name != "none") {
+      check_activity(scenario, name, activity, congested && (in_use == 1 || activity.held_up),
+                     findings);
+    } else if (activity.program != nullptr && !runs_elsewhere) {
+      findings.push_back({"no-traffic", Severity::kWarning, name,
+                          "No host that runs this controller sent anything. A controller acts on "
+                          "senders: give it to the hosts in 'from'."});
+    }
+  }
+  return findings;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,39 @@
+#include "workbench/scaffold.h"
+
+#include "core/text.h"
+
+namespace rocelab {
+namespace {
+
+constexpr std::string_view kScenario =
+    R"(# Eight hosts send to one, under the controller in this folder. A ninth joins after 2 ms.
+stop: 10ms
+topology:
+  star: {hosts: 10}
+  speed: 100G
+hosts:
+  cc: .
+  params: {STEP: 4096}
+traffic:
+  - flows: {from: h1-8, to: h0}
+  - flows: {from: h9, to: h0, start: 2ms}
+)";
+
+}  // namespace
+
+void write_scaffold(const std::filesystem::path& folder) {
+  if (std::filesystem::exists(folder) &&
+      !(std::filesystem::is_directory(folder) && std::filesystem::is_empty(folder))) {
+    throw InputError({folder.string()}, "this exists already",
+                     "Name a new folder, or an empty one.");
+  }
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error)
+    throw InputError({folder.string()}, "cannot make this folder: " + error.message(),
+                     "Choose a place that you can write to.");
+  write_text_file(folder / "controller.c", scaffold_files().front().text);
+  write_text_file(folder / "scenario.yaml", kScenario);
+}
+
+}  // namespace rocelab
