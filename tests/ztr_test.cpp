@@ -56,6 +56,11 @@ INSTANTIATE_TEST_SUITE_P(Ztr, EveryVariant,
                                          "ztr-multipath", "ztr-multipath-credits",
                                          "ztr-window-probeless"));
 
+TEST(Ztr, ALostProbeIsNotTakenForALongQueue) {
+  EXPECT_GT(totals_of(kIncast, "ztr", {"nodes.h0.nic_params.probe_loss=20%", "stop=20ms"}).goodput,
+            75_Gbps);
+}
+
 TEST(Ztr, MigratingOrSprayingUndoesAnEcmpCollision) {
   const Rate plain = totals_of(kCollision, "ztr").goodput;
   for (const char* variant : {"ztr-pm", "ztr-rx-rate-pm", "ztr-multipath"}) {

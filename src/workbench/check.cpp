@@ -77,7 +77,7 @@ class Checker {
       const auto earlier = std::ranges::find(report_.findings, finding.code, &Finding::code);
       if (!merge || earlier == report_.findings.end() || !merged_codes_.contains(finding.code)) {
         report_.findings.push_back(finding);
-      } else if (!earlier->where.ends_with(finding.where)) {
+      } else if (!earlier->where.ends_with(finding.where) && finding.severity != Severity::kInfo) {
         earlier->where += ", " + finding.where;
       }
       if (merge) merged_codes_.insert(finding.code);

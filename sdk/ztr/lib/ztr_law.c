@@ -10,7 +10,8 @@ enum {
   LONGEST_RTT = 1000000000,
   BUSY_RECEIVER = ONE / 10 * 9,
   LARGEST_JUMP = ONE / 2 * 3,
-  MOST_BACKOFF = 6
+  MOST_BACKOFF = 6,
+  MOST_PROBES = 30
 };
 
 struct flow {
@@ -23,7 +24,7 @@ struct flow {
   uint32_t rx_bytes;
   uint32_t rx_time;
   uint32_t rx_load; /* The receiver's, out of ONE. */
-  uint8_t probe_in_flight;
+  uint8_t probes_in_flight;
   uint8_t notified;
   uint8_t was_congested;
   uint8_t timeouts;   /* In a row. */
@@ -182,14 +183,34 @@ static void read_rx_rate(const struct call* call, doca_pcc_dev_event_t* event) {
   flow->rx_time = time;
 }
 
+static void ask_afresh(const struct call* call) {
+  call->results->rtt_req = 1;
+  call->flow->probes_in_flight = 0;
+}
+
+/* Of the probes of one wait, the first to be answered counts. */
+static void on_answer(const struct call* call, doca_pcc_dev_event_t* event) {
+  const uint32_t sent_at = doca_pcc_dev_get_rtt_req_send_timestamp(event);
+  const bool spare =
+      call->flow->probes_in_flight == 0 || (int32_t)(sent_at - call->flow->probe_sent_at) < 0;
+  if (spare && call->flow->timeouts == 0 && call->flow->least_rtt != 0) {
+    count(call, RTT_INVALID);
+    return;
+  }
+  if (HEEDS_RX_RATE) read_rx_rate(call, event);
+  on_sample(call, call->now - sent_at);
+  ask_afresh(call);
+}
+
 /* A probe that is overdue is already news of a long queue: waiting for it would only lengthen that.
- */
+ * But it may only be lost, so another follows each time that the wait doubles. */
 static void watch_probe(const struct call* call) {
   struct flow* flow = call->flow;
   const uint32_t waited = call->now - flow->probe_sent_at;
+  const uint32_t overdue = most(target_of(call), flow->last_rtt / 2) / 2 * 3;
   if (waited >> least(flow->timeouts, MOST_BACKOFF) > call->params[RTT_TIMEOUT]) {
     count(call, RTT_TIMEOUTS);
-    call->results->rtt_req = 1;
+    ask_afresh(call);
     if (flow->least_rtt != 0) {
       flow->timeouts = (uint8_t)least(flow->timeouts + 1U, MOST_BACKOFF);
     } else if (!flow->notified) {
@@ -197,9 +218,9 @@ static void watch_probe(const struct call* call) {
       increase(call, call->params[MAX_INC]);
     }
     flow->notified = 0;
-  } else if (call->params[TX_DEC] && flow->least_rtt != 0 &&
-             waited > most(target_of(call), flow->last_rtt / 2) / 2 * 3) {
-    decrease(call, call->params[MAX_DEC], TX_DECREASES);
+  } else if (flow->least_rtt != 0 && waited > overdue) {
+    if (call->params[TX_DEC]) decrease(call, call->params[MAX_DEC], TX_DECREASES);
+    call->results->rtt_req = waited >> (flow->probes_in_flight - 1) > overdue;
   }
 }
 
@@ -225,13 +246,11 @@ static void on_event(const struct call* call, doca_pcc_dev_event_t* event,
     flow->probe_sent_at = call->now;
     on_sample(call, rtt);
   } else if (about.ev_type == DOCA_PCC_DEV_EVNT_RTT) {
-    if (HEEDS_RX_RATE) read_rx_rate(call, event);
-    on_sample(call, call->now - doca_pcc_dev_get_rtt_req_send_timestamp(event));
-    call->results->rtt_req = 1;
+    on_answer(call, event);
   } else if (about.flags & DOCA_PCC_DEV_TX_FLAG_RTT_REQ_SENT) {
-    flow->probe_in_flight = 1;
-    flow->probe_sent_at = call->now;
-  } else if (about.ev_type == DOCA_PCC_DEV_EVNT_ROCE_TX && flow->probe_in_flight) {
+    if (flow->probes_in_flight == 0) flow->probe_sent_at = call->now;
+    flow->probes_in_flight = (uint8_t)least(flow->probes_in_flight + 1U, MOST_PROBES);
+  } else if (about.ev_type == DOCA_PCC_DEV_EVNT_ROCE_TX && flow->probes_in_flight > 0) {
     watch_probe(call);
   }
 }
@@ -258,7 +277,6 @@ doca_pcc_dev_error_t doca_pcc_dev_ztr_rttcc_algo(doca_pcc_dev_algo_ctxt_t* algo_
     results->rtt_req = !WINDOWED;
   }
   on_event(&call, event, about);
-  if (results->rtt_req) flow->probe_in_flight = 0;
 
   flow->rate = call.params[FIXED_RATE] != 0
                    ? call.params[FIXED_RATE]
