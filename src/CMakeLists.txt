@@ -18,6 +18,8 @@ rocelab_folder(formats PUBLIC rocelab_scenario PRIVATE rocelab_traffic yaml-cpp)
 rocelab_folder(run PUBLIC rocelab_fabric rocelab_traffic rocelab_doca)
 rocelab_folder(report PUBLIC rocelab_run rocelab_formats nlohmann_json::nlohmann_json)
 rocelab_folder(workbench PUBLIC rocelab_report)
+# Under the sanitizers, GCC 12 warns wrongly inside <regex>.
+target_compile_options(rocelab_workbench PRIVATE $<$<BOOL:${ROCELAB_SANITIZE}>:-Wno-maybe-uninitialized>)
 
 file(GLOB size_files CONFIGURE_DEPENDS traffic/sizes/*.cdf)
 rocelab_embed(rocelab_traffic published_size_files traffic/sizes.h

@@ -4,7 +4,7 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/invariants.cpp support/trial.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC rocelab_workbench GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC rocelab_report GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC ROCELAB_SOURCE="${PROJECT_SOURCE_DIR}")
 # Tests spend their time in the libraries, and compile several times faster unoptimised.
 target_compile_options(test_support PUBLIC -O0)
