@@ -62,6 +62,13 @@ bool is_alternative(const std::string& file, const Sources& sources, const std::
 
 }  // namespace
 
+PccBuild np_build_of(const PccSettings& settings) {
+  PccBuild build = settings.build;
+  build.folder = settings.np_folder;
+  build.exclude.clear();
+  return build;
+}
+
 Compiled compile_program(const PccBuild& build, const Position& named_at) {
   if (build.sanitize && dlsym(RTLD_DEFAULT, "__asan_init") == nullptr) {
     throw InputError(named_at, "a sanitized controller needs AddressSanitizer loaded first",

@@ -16,6 +16,9 @@ struct Compiled {
   std::vector<std::string> left_out;
 };
 
+// A notification point is built as its sender is, from a folder of its own.
+PccBuild np_build_of(const PccSettings& settings);
+
 // Uses the cache if these sources were compiled before. Throws an InputError at `named_at`,
 // holding the compiler's own messages, if they do not compile.
 Compiled compile_program(const PccBuild& build, const Position& named_at);

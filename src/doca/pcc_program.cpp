@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "cc/builtin.h"
 #include "core/unit_text.h"
@@ -18,6 +17,11 @@ NicView spare_view() {
   view.id = ControllerFault::kNone;
   view.line_rate = 100_Gbps;
   return view;
+}
+
+// The internal slot has no parameters, so a host on it sets those of slot 0.
+uint32_t slot_to_write(const PccSettings& settings, std::optional<uint8_t> asked) {
+  return asked.value_or(settings.slot == kInternalSlot ? 0 : settings.slot);
 }
 
 uint32_t value_of(const Setting& setting, const DeclaredParameter& parameter) {
@@ -89,8 +93,7 @@ ParameterWrites PccProgram::writes_of(const std::vector<Setting>& parameters,
                                       std::optional<uint8_t> slot,
                                       std::optional<uint32_t> port) const {
   const PccSettings& settings = shared_.settings;
-  ParameterWrites writes{.slot = slot.value_or(settings.slot == kInternalSlot ? 0 : settings.slot),
-                         .port = port};
+  ParameterWrites writes{.slot = slot_to_write(settings, slot), .port = port};
   const Slot* const target = spare_.registry().slot(port.value_or(settings.port), writes.slot);
   std::vector<DeclaredParameter> declared;
   if (target != nullptr) declared = spare_.registry().algorithm_of(*target).parameters;
@@ -109,8 +112,8 @@ ParameterWrites PccProgram::writes_of(const std::vector<Setting>& parameters,
 
 void PccProgram::check(const ControllerCommand& command) const {
   if (command.port &&
-      spare_.registry().slot(
-          *command.port, command.slot.value_or(shared_.settings.slot % kInternalSlot)) == nullptr) {
+      spare_.registry().slot(*command.port, slot_to_write(shared_.settings, command.slot)) ==
+          nullptr) {
     throw InputError(command.position,
                      fmt::format("{} has no algorithm there on port {}", name_, *command.port),
                      fmt::format("Choose a port that it sets up. This card has 0 to {}.",

@@ -44,8 +44,7 @@ void Controllers::add(const ControllerChoice& choice) {
     (program.is_reaction_point() ? loaded.rp : loaded.np) = &program;
     if (!pcc->np_folder.empty()) {
       PccSettings np = *pcc;
-      np.build.folder = pcc->np_folder;
-      np.build.exclude.clear();
+      np.build = np_build_of(*pcc);
       loaded.np = &load(choice.short_name() + "/np", np, {}, choice.position);
       if (!loaded.np->is_notification_point()) {
         throw InputError(

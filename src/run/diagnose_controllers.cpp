@@ -44,6 +44,10 @@ struct Activity {
     return std::accumulate(program->tally.handled.begin(), program->tally.handled.end(),
                            int64_t{0});
   }
+  // The program had events, and gave them all to the card's own DCQCN.
+  bool is_bypassed() const {
+    return program != nullptr && events() > 0 && program->tally.passed_to_internal >= events();
+  }
   bool probes_go_unanswered() const { return probes_answered == 0 && probes_sent > 0; }
 };
 
@@ -91,7 +95,7 @@ std::string why_idle(const Scenario& scenario, const Activity& activity) {
   const PccTally& tally = activity.program->tally;
   if (activity.events() == 0)
     return "No event reached it. Check the mask that doca_pcc_dev_user_init sets.";
-  if (tally.passed_to_internal >= activity.events()) {
+  if (activity.is_bypassed()) {
     return fmt::format(
         "It passed all {} to the card's own DCQCN, because {}.",
         count_of(activity.events(), "event"),
@@ -130,9 +134,7 @@ void check_program(const PccReport& report, std::vector<Finding>& findings) {
 void check_activity(const Scenario& scenario, const std::string& name, const Activity& activity,
                     bool congested, std::vector<Finding>& findings) {
   const PccReport* const program = activity.program;
-  const bool bypassed = program != nullptr && activity.events() > 0 &&
-                        program->tally.passed_to_internal >= activity.events();
-  if (congested && (!activity.acted || bypassed)) {
+  if (congested && (!activity.acted || activity.is_bypassed())) {
     findings.push_back({"controller-idle", Severity::kWarning, name,
                         "There was congestion, and this controller did nothing about it. " +
                             why_idle(scenario, activity)});

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <regex>
-#include <set>
 
 #include "core/temp_folder.h"
 #include "core/text.h"
 #include "core/unit_text.h"
+#include "doca/compiler.h"
 #include "doca/sources.h"
 #include "report/findings_json.h"
 #include "report/terminal.h"
@@ -60,8 +61,9 @@ class Checker {
     for (const HardCase& hard_case : hard_cases()) {
       run_case(hard_case, choice.pcc.has_value());
       // Each would take its two seconds.
-      if (std::ranges::count(report_.findings, "controller-hang", &Finding::code) > 0) break;
+      if (std::ranges::count(case_findings_, "controller-hang", &Finding::code) > 0) break;
     }
+    add(case_findings_);
     if (choice.pcc && report_.cases[0].totals) {
       const Simulation simulation(alone.scenario);
       add(check_thresholds(inspect(choice), simulation.fabric().connection(0).baseline.base_rtt));
@@ -71,27 +73,25 @@ class Checker {
   }
 
  private:
+  void add(const std::vector<Finding>& findings) {
+    std::ranges::copy(findings, std::back_inserter(report_.findings));
+  }
+
   // The same fault in several cases is told once, with the cases' names.
-  void add(const std::vector<Finding>& findings, bool merge = false) {
+  void add_from_case(const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
-      const auto earlier = std::ranges::find(report_.findings, finding.code, &Finding::code);
-      if (!merge || earlier == report_.findings.end() || !merged_codes_.contains(finding.code)) {
-        report_.findings.push_back(finding);
+      const auto earlier = std::ranges::find(case_findings_, finding.code, &Finding::code);
+      if (earlier == case_findings_.end()) {
+        case_findings_.push_back(finding);
       } else if (!earlier->where.ends_with(finding.where) && finding.severity != Severity::kInfo) {
         earlier->where += ", " + finding.where;
       }
-      if (merge) merged_codes_.insert(finding.code);
     }
   }
 
   void check_sources(const PccSettings& pcc, const Position& at) {
     add(check_portability(pcc.build, at));
-    if (!pcc.np_folder.empty()) {
-      PccBuild np = pcc.build;
-      np.folder = pcc.np_folder;
-      np.exclude.clear();
-      add(check_portability(np, at));
-    }
+    if (!pcc.np_folder.empty()) add(check_portability(np_build_of(pcc), at));
     runtime_ = trim(Sources(pcc.build, at).run_compiler({"-print-file-name=libasan.so"}));
     if (!std::filesystem::exists(runtime_)) {
       throw InputError(at, "the C compiler has no AddressSanitizer run-time",
@@ -137,7 +137,7 @@ class Checker {
       findings.push_back({fault["code"], Severity::kError, hard_case.name,
                           cause + fault["message"].get<std::string>()});
     }
-    add(findings, true);
+    add_from_case(findings);
     return !summary.is_discarded() && summary["ending"] != "controller-fault";
   }
 
@@ -148,7 +148,7 @@ class Checker {
     const Results results = rocelab::run(loaded.scenario);
     if (results.ending != Ending::kControllerFault) {
       report_.cases.back().totals = results.totals;
-      add(judge(hard_case, loaded.scenario, results, incast_ ? &*incast_ : nullptr), true);
+      add_from_case(judge(hard_case, loaded.scenario, results, incast_ ? &*incast_ : nullptr));
       if (hard_case.name == "incast") incast_ = results.totals;
     }
     for (Finding finding : results.findings) {
@@ -158,7 +158,7 @@ class Checker {
                           (finding.code == "controller-idle" &&
                            (hard_case.name == "slot 15" || hard_case.name == "marking stops"));
       finding.where = hard_case.name;
-      if (!set_up) add({finding}, true);
+      if (!set_up) add_from_case({finding});
     }
   }
 
@@ -166,7 +166,7 @@ class Checker {
   const std::string& program_;
   std::string runtime_;
   std::optional<Totals> incast_;
-  std::set<std::string> merged_codes_;
+  std::vector<Finding> case_findings_;
   CheckReport report_;
 };
 
