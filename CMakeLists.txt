@@ -10,12 +10,17 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# Most of a file's time goes to the standard headers, so several files share one pass over them.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 8 CACHE STRING "")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 # Fused multiply-adds would round differently from one processor to the next.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off
                     $<$<BOOL:${ROCELAB_WERROR}>:-Werror>)
+# GCC 12 warns wrongly of overlaps when it joins strings (its bug 105651).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(ROCELAB_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -26,6 +31,9 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(CGRAPH_LIBRARY cgraph REQUIRED)
+find_library(PCAP_LIBRARY pcap REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 include(cmake/Embed.cmake)

@@ -12,7 +12,7 @@ function(rocelab_embed target function header base)
   file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
 #include "@header@"
 
-std::span<const rocelab::EmbeddedFile> rocelab::@function@() {
+std::span<const rocelab::EmbeddedFile> rocelab::@function@() {  // NOLINT(readability-function-size)
   static constexpr EmbeddedFile kFiles[] = {
 @entries@  };
   return kFiles;

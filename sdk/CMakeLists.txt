@@ -3,7 +3,7 @@
 file(GLOB ztr_sources CONFIGURE_DEPENDS ztr/lib/*.c)
 add_library(doca_pcc_ztr_rttcc_algo_dev STATIC ${ztr_sources})
 target_include_directories(doca_pcc_ztr_rttcc_algo_dev PUBLIC include)
-set_target_properties(doca_pcc_ztr_rttcc_algo_dev PROPERTIES POSITION_INDEPENDENT_CODE ON
+set_target_properties(doca_pcc_ztr_rttcc_algo_dev PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
                       ARCHIVE_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/lib")
 add_dependencies(rocelab doca_pcc_ztr_rttcc_algo_dev)
 

@@ -10,12 +10,16 @@ rocelab_folder(core PUBLIC fmt::fmt PRIVATE "${XXHASH_LIBRARY}")
 target_include_directories(rocelab_core PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 rocelab_folder(engine PUBLIC rocelab_core)
 rocelab_folder(cc PUBLIC rocelab_core)
+# Each algorithm's file has the same shape, and so the same private names.
+set_target_properties(rocelab_cc PROPERTIES UNITY_BUILD OFF)
 rocelab_folder(scenario PUBLIC rocelab_cc)
 rocelab_folder(fabric PUBLIC rocelab_engine rocelab_scenario)
 rocelab_folder(doca PUBLIC rocelab_scenario PRIVATE ${CMAKE_DL_LIBS})
 rocelab_folder(traffic PUBLIC rocelab_scenario)
-rocelab_folder(formats PUBLIC rocelab_scenario PRIVATE rocelab_traffic yaml-cpp)
-rocelab_folder(run PUBLIC rocelab_fabric rocelab_traffic rocelab_doca)
+rocelab_folder(formats PUBLIC rocelab_scenario PRIVATE rocelab_traffic yaml-cpp
+               nlohmann_json::nlohmann_json ZLIB::ZLIB "${CGRAPH_LIBRARY}" "${PCAP_LIBRARY}")
+rocelab_folder(audit PUBLIC rocelab_fabric rocelab_formats)
+rocelab_folder(run PUBLIC rocelab_audit rocelab_traffic rocelab_doca)
 rocelab_folder(report PUBLIC rocelab_run rocelab_formats nlohmann_json::nlohmann_json)
 rocelab_folder(workbench PUBLIC rocelab_report)
 # Under the sanitizers, GCC 12 warns wrongly inside <regex>.

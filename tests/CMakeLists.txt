@@ -25,4 +25,5 @@ file(GLOB_RECURSE controller_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/co
      "${PROJECT_SOURCE_DIR}/sdk/ztr/*.c")
 add_library(controller_check OBJECT ${controller_sources})
 target_include_directories(controller_check PRIVATE "${PROJECT_SOURCE_DIR}/sdk/include")
+set_target_properties(controller_check PROPERTIES UNITY_BUILD OFF)
 add_dependencies(end_to_end_tests rocelab controller_check)

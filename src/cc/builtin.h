@@ -20,6 +20,9 @@ std::span<const Builtin> builtins();
 // Null if there is none of that name.
 const Builtin* find_builtin(std::string_view name);
 
+// `none`, ready made: each flow keeps to the line rate that it is opened with.
+std::unique_ptr<Algorithm> steady_rate();
+
 Builtin no_control();
 Builtin dcqcn();
 Builtin dcqcn_ns3();

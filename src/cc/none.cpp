@@ -18,6 +18,8 @@ class LineRate final : public FlowController {
 
 }  // namespace
 
+std::unique_ptr<Algorithm> steady_rate() { return make_algorithm<LineRate>(Parameters({}, {})); }
+
 Builtin no_control() { return {"none", {}, make_algorithm<LineRate>}; }
 
 }  // namespace rocelab

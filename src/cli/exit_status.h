@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "run/results.h"
+#include "core/finding.h"
 
 namespace rocelab {
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <functional>
 
+#include "cli/audit_command.h"
 #include "cli/pcc_commands.h"
 #include "cli/run_command.h"
 
@@ -72,12 +73,28 @@ void add_run_command(CLI::App& app, RunOptions& options, Action& action) {
   run->add_flag("--json", options.json, "Print the summary as JSON");
 }
 
+void add_audit_command(CLI::App& app, AuditOptions& options, Action& action) {
+  CLI::App* const audit =
+      app.add_subcommand("audit", "Find QoS faults in configurations or captures");
+  audit->callback([&] { action = [&] { return audit_command(options); }; });
+  audit
+      ->add_option("FILE", options.files,
+                   "A scenario; NVUE or SONiC configs, with or without a topology; or captures")
+      ->required()
+      ->type_name("");
+  add_set_option(*audit, options.assignments);
+  audit->add_flag("--trace", options.trace, "Show what each hop does with data, ACKs and CNPs");
+  audit->add_flag("--json", options.json, "Print JSON");
+}
+
 int run_program(int argc, char** argv) {
   CLI::App app("A RoCEv2 fabric in software.", "rocelab");
   app.set_version_flag("--version", "rocelab " ROCELAB_VERSION);
   Action action;
   RunOptions run_options;
   add_run_command(app, run_options, action);
+  AuditOptions audit_options;
+  add_audit_command(app, audit_options, action);
   PccOptions pcc_options;
   add_pcc_commands(app, pcc_options, action);
   try {

@@ -42,15 +42,18 @@ Results simulate(const LoadedScenario& loaded, const RunOptions& options,
   const OutputToErrors redirected;
   Simulation simulation(loaded.scenario);
   files.emplace(options.output_folder, loaded);
+  if (options.output_folder) simulation.capture_into(*options.output_folder);
   const Interrupts interrupts;
   ProgressBar bar;
   Results results = simulation.run([&](const Progress& progress) {
     bar.show(progress);
     return !interrupts.take();
   });
-  for (const Remark& remark : loaded.inputs.remarks()) {
+  std::ranges::copy(loaded.inputs.remarks_as_findings(), std::back_inserter(results.findings));
+  if (!options.output_folder && !loaded.scenario.captures.empty()) {
     results.findings.push_back(
-        {"input-ignored", Severity::kWarning, to_string(remark.position), remark.message});
+        {"input-ignored", Severity::kWarning, to_string(loaded.scenario.captures[0].position),
+         "Nothing was captured, since captures go into the output folder. Add -o DIR."});
   }
   std::ranges::stable_sort(results.findings, {}, &Finding::severity);
   return results;

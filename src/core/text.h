@@ -14,6 +14,18 @@ std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 // Splits at any of `separators`, and drops empty pieces.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+// With the empty ones, and without their endings.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+struct Numbered {
+  std::string_view prefix;
+  std::string_view digits;
+};
+// Splits off the digits at the end of a name.
+Numbered split_number(std::string_view name);
+
+// Quoted, if a shell would otherwise take it for more than text.
+std::string shell_word(std::string_view text);
 // "1 flow", "3,201 flows".
 std::string count_of(int64_t count, std::string_view noun);
 

@@ -23,7 +23,6 @@ constexpr int64_t kMillion = kThousand * kThousand;
 constexpr int64_t kBillion = kMillion * kThousand;
 constexpr int64_t kTrillion = kBillion * kThousand;
 constexpr double kLargestCount = 4e18;
-constexpr double kMetresPerNanosecond = 0.198;
 
 // The units that we write, largest first.
 constexpr auto kTimeUnits = std::to_array<Unit>(
@@ -164,7 +163,7 @@ Rate parse_rate(std::string_view text, const Position& at) {
 Duration parse_cable(std::string_view text, const Position& at) {
   const Reading reading(text, at, "a length", "Write it like 5m or 2km.");
   const auto mm = static_cast<double>(reading.count(scale_of(reading.unit(), {kMillimetres})));
-  return Duration::from_ps(std::llround(std::min(mm / kMetresPerNanosecond, kLargestCount)));
+  return cable_delay(std::min(mm / 1000, kLargestCount / kPicosecondsAMetre));
 }
 
 double parse_fraction(std::string_view text, const Position& at) {

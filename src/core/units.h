@@ -1,6 +1,7 @@
 // Time, size and rate as distinct integer types, so that they cannot be mixed up.
 #pragma once
 
+#include <cmath>
 #include <compare>
 #include <cstdint>
 #include <limits>
@@ -107,6 +108,16 @@ constexpr Bytes bytes_sent_in(Duration time, Rate rate) {
 constexpr Rate rate_of(Bytes size, Duration time) {
   if (time <= Duration()) return {};
   return Rate::from_bps(static_cast<int64_t>(size.bits() * 1e12 / static_cast<double>(time.ps())));
+}
+
+// A signal covers 0.198 m in a nanosecond.
+constexpr double kPicosecondsAMetre = 1000 / 0.198;
+
+inline Duration cable_delay(double metres) {
+  return Duration::from_ps(std::llround(metres * kPicosecondsAMetre));
+}
+inline int64_t cable_metres(Duration delay) {
+  return std::llround(static_cast<double>(delay.ps()) / kPicosecondsAMetre);
 }
 
 // The language fixes the type of a literal's argument.

@@ -16,7 +16,7 @@ constexpr uint64_t kIfa1Marker = 0xaaaaaaaabbbbbbbb;
 constexpr uint32_t kQueueInBytes = 0x8000;
 
 // Two bits: 25G or less, up to 100G, 200G, and more.
-uint64_t port_type_of(Rate rate) {
+uint64_t ifa_port_type(Rate rate) {
   constexpr std::array kSpeeds{25_Gbps, 100_Gbps, 200_Gbps};
   return static_cast<uint64_t>(std::ranges::lower_bound(kSpeeds, rate) - kSpeeds.begin());
 }
@@ -78,7 +78,7 @@ void ProbeFrame::put_record(const HopRecord& hop, const HopDetail& detail, uint3
   const auto sent = static_cast<uint64_t>(hop.sent.count());
   const auto queued = static_cast<uint64_t>(std::min(hop.queued, 4096_MiB - 1_B).count());
   put(detail.device >> 6U, 3);
-  put((detail.device & 0x3fU) << 2U | port_type_of(hop.link_rate), 1);
+  put((detail.device & 0x3fU) << 2U | ifa_port_type(hop.link_rate), 1);
   put(0, 1);
   put(sent >> 32U, 1);
   put(ttl, 1);

@@ -71,7 +71,7 @@ FlowBaseline Baselines::along_path(const FlowSpec& flow) const {
 Duration Baselines::crossing_time(const Path& path, Bytes frame) const {
   Duration total;
   for (const LinkEnd hop : path) {
-    const WireClock clock(scenario_.topology.cable_at(hop).speed, scenario_.framing_of(hop.node));
+    const WireClock clock(scenario_.topology.cable_at(hop).speed, scenario_.framing_at(hop));
     total += clock.time_for(frame) + scenario_.flight_time(hop);
   }
   return total;
@@ -86,7 +86,7 @@ Duration Baselines::delivery_time(const Path& path, const FlowSpec& flow) const 
   Duration last;
   Duration flight;
   for (const LinkEnd hop : path) {
-    const WireClock clock(scenario_.topology.cable_at(hop).speed, scenario_.framing_of(hop.node));
+    const WireClock clock(scenario_.topology.cable_at(hop).speed, scenario_.framing_at(hop));
     const auto time_of = [&](Psn psn) {
       return clock.time_for(transport.data_frame(run.segment(psn)));
     };

@@ -2,19 +2,28 @@
 
 #include <algorithm>
 
+#include "cc/builtin.h"
 #include "fabric/baseline.h"
 
 namespace rocelab {
 
 Fabric::Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Routes& routes,
                std::span<const HostPrograms> programs, Observers observers)
-    : scenario_(scenario), routes_(routes), connections_(flows.size()) {
+    : scenario_(scenario),
+      routes_(routes),
+      steady_rate_(steady_rate()),
+      connections_(flows.size()) {
   for (size_t index = 0; index < programs.size(); ++index) {
     transports_.emplace_back(scenario.host_settings[index], programs[index]);
+    datagram_transports_.push_back(
+        Transport::for_datagrams(scenario.host_settings[index], *steady_rate_));
   }
   Baselines baselines(scenario, routes, transports_);
   for (FlowId flow = 0; flow < flows.size(); ++flow) {
-    connections_[flow].baseline = baselines.of(flows[flow]);
+    const FlowSpec& spec = flows[flow];
+    connections_[flow].baseline = baselines.of(spec);
+    connections_[flow].responder.set_ack_tos(
+        scenario.host(spec.destination).tos_of_acks(transport_of(spec.source).tos_of(spec)));
   }
   add_nodes({scenario, flows, routes, telemetry_, observers});
   start_engine();
@@ -34,8 +43,9 @@ void Fabric::add_nodes(const Surroundings& around) {
     } else {
       std::vector<FlowId>& flows = flows_from[id];
       std::ranges::stable_sort(flows, {}, [&](FlowId flow) { return around.flows[flow].start; });
-      auto node =
-          std::make_unique<Host>(id, around, transport_of(id), connections_, std::move(flows));
+      auto node = std::make_unique<Host>(id, around, transport_of(id),
+                                         datagram_transports_[scenario_.settings_of_node[id]],
+                                         connections_, std::move(flows));
       hosts_.push_back(node.get());
       nodes_.push_back(std::move(node));
     }
@@ -61,6 +71,10 @@ void Fabric::at(Time time, std::function<void()> command) {
 
 void Fabric::impair(LinkEnd port, const Impairment& impairment) {
   engine_->alter(port.node, [&] { nodes_[port.node]->impair(port.port, impairment, now()); });
+}
+
+void Fabric::set_receiver_fault(NodeId host, const ReceiverFault& fault) {
+  engine_->alter(host, [&] { static_cast<Host&>(*nodes_[host]).set_receiver_fault(fault, now()); });
 }
 
 void Fabric::reroute() {

@@ -26,9 +26,11 @@ class Fabric {
   // Every change to a running fabric is a command. It runs between windows, before any event of
   // the same instant, and after the commands given earlier for that instant.
   void at(Time time, std::function<void()> command);
-  // These two are for commands.
+  // These are for commands.
   void impair(LinkEnd port, const Impairment& impairment);
+  void set_receiver_fault(NodeId host, const ReceiverFault& fault);
   void reroute();
+  void tap(LinkEnd port) { nodes_[port.node]->tap(port.port); }
 
   // Runs the next window or command before `limit`, and returns false if there is none.
   bool step(Time limit);
@@ -40,6 +42,7 @@ class Fabric {
 
   const Node& node(NodeId id) const { return *nodes_[id]; }
   const Host& host(NodeId id) const { return static_cast<const Host&>(*nodes_[id]); }
+  const Switch& switch_at(NodeId id) const { return static_cast<const Switch&>(*nodes_[id]); }
   const std::vector<Host*>& hosts() const { return hosts_; }
   const std::vector<Switch*>& switches() const { return switches_; }
   const Connection& connection(FlowId flow) const { return connections_[flow]; }
@@ -55,7 +58,9 @@ class Fabric {
   const Scenario& scenario_;
   Routes& routes_;
   TelemetryPool telemetry_;
-  std::vector<Transport> transports_;
+  std::unique_ptr<Algorithm> steady_rate_;
+  std::vector<Transport> transports_;  // By host settings.
+  std::vector<Transport> datagram_transports_;
   std::vector<Connection> connections_;
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<Host*> hosts_;

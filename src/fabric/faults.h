@@ -1,4 +1,4 @@
-// Turns a scenario's faults, and its links' own loss, into commands to the fabric.
+// Turns a scenario's faults, and its links' own loss and MTUs, into commands to the fabric.
 #pragma once
 
 #include "fabric/fabric.h"

@@ -19,8 +19,8 @@ Node::Node(NodeId id, const Surroundings& around)
   const Scenario& scenario = around.scenario;
   ports_.reserve(port_count_);
   for (PortId port = 0; port < port_count_; ++port) {
-    ports_.emplace_back(scenario.topology.cable_at({id, port}).speed, scenario.framing_of(id),
-                        scenario.flight_time({id, port}),
+    ports_.emplace_back(scenario.topology.cable_at({id, port}).speed,
+                        scenario.framing_at({id, port}), scenario.flight_time({id, port}),
                         Random(scenario.seed, Stream::kFaults, uint64_t{id} << 32U | port));
   }
 }
@@ -34,7 +34,7 @@ void Node::impair(PortId port, const Impairment& impairment, Time now) {
   Port& changed = ports_[port];
   const bool was_down = changed.impairment.down;
   changed.impairment = impairment;
-  changed.impaired = impairment.down || impairment.drop > 0 || impairment.mark > 0;
+  changed.inspected = changed.tapped || impairment != Impairment();
   if (impairment.down) {
     changed.pause.clear(now);
     on_pause_change(port, now);
@@ -43,7 +43,7 @@ void Node::impair(PortId port, const Impairment& impairment, Time now) {
   }
 }
 
-void Node::receive_pause(PortId id, const Packet& frame, PriorityMask obeyed, Time now) {
+void Node::receive_pause(PortId id, const Packet& frame, Time now) {
   Port& port = ports_[id];
   port.events.pfc_received.add(frame);
   if (port.impairment.down) return;
@@ -52,14 +52,29 @@ void Node::receive_pause(PortId id, const Packet& frame, PriorityMask obeyed, Ti
   if (around_.observers.pauses != nullptr) {
     around_.observers.pauses->on_pause_frame({id_, id}, now, stops);
   }
+  const PriorityMask obeyed =
+      around_.scenario.pauses_obeyed({id_, id}, frame.has(Packet::kWholeLink));
   port.pause.on_frame(frame, obeyed, port.rate, now);
   on_pause_change(id, now);
+}
+
+bool Node::passes_inspection(Port& port, Packet& packet, Time now) const {
+  const Packet sent = packet;
+  const bool arrives = survives(port, packet);
+  if (port.tapped) {
+    around_.observers.frames->on_frame({id_, static_cast<PortId>(&port - ports_.data())}, now, sent,
+                                       arrives ? &packet : nullptr);
+  }
+  return arrives;
 }
 
 bool Node::survives(Port& port, Packet& packet) const {
   if (packet.kind == PacketKind::kPause) return true;
   const Impairment& fault = port.impairment;
-  if (fault.down || port.random.chance(fault.drop)) {
+  const bool too_long = packet.size() > fault.longest_frame;
+  if (fault.down || too_long || port.random.chance(fault.drop)) {
+    port.events.too_long += too_long ? 1 : 0;
+    port.events.longest_lost = std::max(port.events.longest_lost, packet.size());
     port.events.lost_on_link.add(packet);
     around_.telemetry.release(packet);
     return false;

@@ -31,6 +31,8 @@ class Node : public Actor {
   void connect(PortId port, Node& peer, PortId peer_port);
   // Between windows only.
   void impair(PortId port, const Impairment& impairment, Time now);
+  // From now on the frame observer sees what this port sends.
+  void tap(PortId port) { ports_[port].inspected = ports_[port].tapped = true; }
 
   NodeId id() const { return id_; }
   const std::vector<Port>& ports() const { return ports_; }
@@ -61,7 +63,7 @@ class Node : public Actor {
   void send(Port& port, Packet packet, Time now, Outbox& outbox) {
     port.busy_until = now + port.clock.time_for(packet.size());
     port.sent.add(packet);
-    if (port.impaired && !survives(port, packet)) [[unlikely]] {
+    if (port.inspected && !passes_inspection(port, packet, now)) [[unlikely]] {
       return;
     }
     const Time arrival = port.busy_until + port.flight_time;
@@ -71,12 +73,13 @@ class Node : public Actor {
     port.peer_arrivals->prefetch_back();
   }
 
-  void receive_pause(PortId id, const Packet& frame, PriorityMask obeyed, Time now);
+  void receive_pause(PortId id, const Packet& frame, Time now);
   // Something has changed which priorities are stopped on this port, or for how long.
   virtual void on_pause_change(PortId port, Time now) = 0;
   virtual void on_link_restored(PortId /*port*/, Time /*now*/) {}
 
  private:
+  bool passes_inspection(Port& port, Packet& packet, Time now) const;
   bool survives(Port& port, Packet& packet) const;
 
   NodeId id_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/units.h"
+#include "fabric/packet.h"
 #include "scenario/topology.h"
 
 namespace rocelab {
@@ -19,7 +20,15 @@ class QueueObserver {
   virtual void on_queue_change(LinkEnd port, Time now, Bytes queued) = 0;
 };
 
+class FrameObserver {
+ public:
+  virtual ~FrameObserver() = default;
+  // A tapped port begins a frame. `delivered` is what its peer will get, or null.
+  virtual void on_frame(LinkEnd sender, Time now, const Packet& sent, const Packet* delivered) = 0;
+};
+
 struct Observers {
+  FrameObserver* frames = nullptr;
   PauseObserver* pauses = nullptr;
   QueueObserver* queues = nullptr;
 };

@@ -6,12 +6,13 @@
 
 #include "core/units.h"
 #include "scenario/topology.h"
+#include "scenario/tos.h"
 
 namespace rocelab {
 
 using FlowId = uint32_t;
 
-enum class PacketKind : uint8_t { kData, kProbe, kAck, kNak, kCnp, kProbeReply, kPause };
+enum class PacketKind : uint8_t { kData, kProbe, kDatagram, kAck, kNak, kCnp, kProbeReply, kPause };
 
 struct Packet {
   static constexpr uint8_t kAckRequest = 1;
@@ -21,9 +22,7 @@ struct Packet {
   static constexpr uint8_t kCollectsHops = 16;  // Switches add to its telemetry.
   static constexpr uint8_t kUnordered = 32;     // Its connection uses selective repeat.
   static constexpr uint8_t kCredited = 64;      // Its receiver grants credit.
-
-  static constexpr uint8_t kEcnBits = 3;
-  static constexpr uint8_t kEct0 = 2;
+  static constexpr uint8_t kWholeLink = 128;    // A pause by IEEE 802.3x.
 
   FlowId flow;
   NodeId destination;
@@ -54,11 +53,10 @@ struct Packet {
   // Whether it travels from the flow's destination back to its source.
   bool is_reply() const { return kind >= PacketKind::kAck; }
 
-  uint32_t dscp() const { return tos >> 2U; }
-  bool is_ce() const { return (tos & kEcnBits) == kEcnBits; }
-  bool can_be_marked() const { return (tos & kEcnBits) != 0 && !is_ce(); }
+  bool is_ce() const { return rocelab::is_ce(tos); }
+  bool can_be_marked() const { return is_ect(tos) && !is_ce(); }
   void mark_ce() { tos |= kEcnBits; }
-  void clear_ce() { tos = is_ce() ? static_cast<uint8_t>(tos - kEcnBits + kEct0) : tos; }
+  void clear_ce() { tos = is_ce() ? with_ecn(tos, kEct0) : tos; }
 };
 
 static_assert(sizeof(Packet) == 24 && std::is_trivially_copyable_v<Packet>);

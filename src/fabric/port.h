@@ -29,6 +29,9 @@ struct FrameCount {
     ++frames;
     bytes += packet.size();
   }
+  friend FrameCount operator-(FrameCount a, FrameCount b) {
+    return {a.frames - b.frames, a.bytes - b.bytes};
+  }
 };
 
 // What a faulty link does to the frames that a port sends. It spares PFC frames, so that a
@@ -37,6 +40,9 @@ struct Impairment {
   double drop = 0;
   double mark = 0;
   bool down = false;
+  Bytes longest_frame = Bytes::max();
+
+  bool operator==(const Impairment&) const = default;
 };
 
 // The counters that change only now and then.
@@ -46,6 +52,8 @@ struct PortEvents {
   FrameCount no_route_drops;  // At ingress too.
   FrameCount pfc_sent;        // Pauses and resumes.
   FrameCount pfc_received;
+  int64_t too_long = 0;  // Of those lost on the link.
+  Bytes longest_lost;
   Bytes appended;  // Telemetry added to frames as they left.
   int64_t pauses_sent = 0;
   int64_t pauses_received = 0;
@@ -64,7 +72,8 @@ struct alignas(64) Port {
   WireClock clock;
   Ring<Arrival>* peer_arrivals = nullptr;
   Inlet peer;
-  bool impaired = false;
+  bool inspected = false;  // It is impaired or tapped.
+  bool tapped = false;
 
   alignas(64) Ring<Arrival> arrivals;
   FrameCount sent;
@@ -72,6 +81,7 @@ struct alignas(64) Port {
 
   Rate rate;
   PauseState pause;
+  PauseState asked_pause;  // What it has asked of its peer.
   Impairment impairment;
   Random random;
   PortEvents events;

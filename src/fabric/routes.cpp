@@ -1,22 +1,46 @@
 #include "fabric/routes.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "core/cycle.h"
 
 namespace rocelab {
 
-Routes::Routes(const Topology& topology, const std::vector<FlowSpec>& flows)
-    : topology_(topology),
-      destinations_(topology.nodes().size()),
-      first_entry_(topology.nodes().size()),
-      roots_{kNoNode},
-      column_of_root_(topology.nodes().size()),
-      neighbours_(topology.nodes().size()) {
+std::vector<NodeId> ends_of(const std::vector<FlowSpec>& flows) {
+  std::vector<bool> seen;
+  std::vector<NodeId> hosts;
   for (const FlowSpec& flow : flows) {
-    for (const NodeId root : {root_of(flow.source), root_of(flow.destination)}) {
-      if (column_of_root_[root] != 0) continue;
-      column_of_root_[root] = static_cast<uint32_t>(roots_.size());
-      roots_.push_back(root);
+    for (const NodeId host : {flow.source, flow.destination}) {
+      if (host >= seen.size()) seen.resize(host + 1);
+      if (!seen[host]) hosts.push_back(host);
+      seen[host] = true;
     }
+  }
+  return hosts;
+}
+
+Routes::Routes(const Scenario& scenario, const std::vector<NodeId>& hosts)
+    : topology_(scenario.topology),
+      destinations_(topology_.nodes().size()),
+      first_entry_(topology_.nodes().size()),
+      roots_{kNoNode},
+      column_of_host_(topology_.nodes().size()),
+      neighbours_(topology_.nodes().size()) {
+  const Topology& topology = topology_;
+  for (const StaticRoute& route : scenario.routes)
+    static_routes_[route.destination].push_back(&route);
+  std::vector<uint32_t> shared_columns(topology.nodes().size());
+  for (const NodeId host : hosts) {
+    // A host with static routes has a column to itself.
+    uint32_t& column =
+        static_routes_.contains(host) ? column_of_host_[host] : shared_columns[root_of(host)];
+    if (column == 0) {
+      column = static_cast<uint32_t>(roots_.size());
+      roots_.push_back(root_of(host));
+    }
+    column_of_host_[host] = column;
   }
   size_t entries = 0;
   for (NodeId node = 0; node < topology.nodes().size(); ++node) {
@@ -34,13 +58,21 @@ Routes::Routes(const Topology& topology, const std::vector<FlowSpec>& flows)
   }
   for (auto& list : neighbours_) std::ranges::stable_sort(list, std::greater(), &Neighbour::node);
   table_.resize(entries);
-  recompute(std::vector<bool>(topology.links().size()));
+  std::vector<bool> link_is_down;
+  for (const Link& link : topology.links()) link_is_down.push_back(link.cable.down);
+  if (const StaticRoute* const looping = fill_table(link_is_down)) {
+    throw InputError(
+        looping->position,
+        fmt::format("the routes to {} make a loop, so its frames would never arrive",
+                    topology.node(looping->destination).name),
+        "Give the next switch on the way a route too, so that it does not send them back.");
+  }
 }
 
-void Routes::recompute(const std::vector<bool>& link_is_down) {
+const StaticRoute* Routes::fill_table(const std::vector<bool>& link_is_down) {
   for (const NodeId host : topology_.hosts()) {
     const NodeId root = root_of(host);
-    Destination& destination = destinations_[host] = {.column = column_of_root_[root]};
+    Destination& destination = destinations_[host] = {.column = column_of_host_[host]};
     if (root == host) continue;
     if (link_is_down[topology_.node(host).links[0]]) {
       destination = {};
@@ -51,6 +83,35 @@ void Routes::recompute(const std::vector<bool>& link_is_down) {
   }
   std::ranges::fill(table_, 0);
   for (uint32_t column = 1; column < roots_.size(); ++column) fill_column(column, link_is_down);
+
+  const StaticRoute* looping = nullptr;
+  for (const auto& [host, routes] : static_routes_) {
+    if (destinations_[host].column == 0 || lay_static_routes(host, link_is_down)) continue;
+    fill_column(destinations_[host].column, link_is_down);
+    looping = routes.front();
+  }
+  return looping;
+}
+
+bool Routes::lay_static_routes(NodeId host, const std::vector<bool>& link_is_down) {
+  std::vector<uint32_t> starts;
+  for (const StaticRoute* const route : static_routes_.at(host)) {
+    std::vector<PortId> ports = route->ports;
+    std::erase_if(ports,
+                  [&](PortId port) { return link_is_down[topology_.node(route->at).links[port]]; });
+    if (!ports.empty())
+      table_[first_entry_[route->at] + destinations_[host].column] = entry_for(ports);
+    starts.push_back(route->at);
+  }
+  const auto next_switches = [&](NodeId node) {
+    std::vector<uint32_t> next;
+    for (const PortId port : next_hops(node, host)) {
+      const NodeId peer = topology_.far_end({node, port}).node;
+      if (topology_.node(peer).is_switch) next.push_back(peer);
+    }
+    return next;
+  };
+  return find_cycle(topology_.nodes().size(), starts, next_switches).empty();
 }
 
 std::optional<PortId> Routes::port_for(NodeId at, const FlowSpec& flow, bool reply) const {

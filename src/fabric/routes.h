@@ -1,4 +1,4 @@
-// Shortest paths by hop count. Only switches forward.
+// Shortest paths by hop count, with static routes laid over them. Only switches forward.
 //
 // Hosts that hang off one switch by one link share a column of the table, so its size follows
 // switches times racks in use, not switches times hosts.
@@ -11,17 +11,18 @@
 #include <vector>
 
 #include "fabric/ecmp.h"
-#include "scenario/topology.h"
-#include "scenario/workload.h"
+#include "scenario/scenario.h"
 
 namespace rocelab {
 
 class Routes {
  public:
-  // Finds routes to both ends of every flow.
-  Routes(const Topology& topology, const std::vector<FlowSpec>& flows);
+  // Finds routes to these hosts. Throws an InputError if the static ones make a loop.
+  Routes(const Scenario& scenario, const std::vector<NodeId>& hosts);
 
-  void recompute(const std::vector<bool>& link_is_down);
+  // A static route over a link that is down is withdrawn. If what is left of those to a host would
+  // loop, they all are, since frames here have no time to live.
+  void recompute(const std::vector<bool>& link_is_down) { fill_table(link_is_down); }
 
   // The equally good ports, by descending id of the next node. Empty if there is no way.
   // `at` is a switch, or a host with several links.
@@ -58,6 +59,10 @@ class Routes {
   bool has_row(NodeId node) const;
   // The switch that the host hangs off, or else the host itself.
   NodeId root_of(NodeId host) const;
+  // Returns a static route that had to be withdrawn because of a loop, if any.
+  const StaticRoute* fill_table(const std::vector<bool>& link_is_down);
+  // Returns false if they make a loop.
+  bool lay_static_routes(NodeId host, const std::vector<bool>& link_is_down);
   void fill_column(uint32_t column, const std::vector<bool>& link_is_down);
   uint32_t entry_for(const std::vector<PortId>& ports);
 
@@ -68,9 +73,13 @@ class Routes {
   std::vector<PortId> port_lists_;
 
   std::vector<NodeId> roots_;  // By column.
-  std::vector<uint32_t> column_of_root_;
+  std::vector<uint32_t> column_of_host_;
+  std::map<NodeId, std::vector<const StaticRoute*>> static_routes_;  // By destination.
   std::vector<std::vector<Neighbour>> neighbours_;
   std::map<std::vector<PortId>, uint32_t> known_lists_;
 };
+
+// The hosts at either end of any of them.
+std::vector<NodeId> ends_of(const std::vector<FlowSpec>& flows);
 
 }  // namespace rocelab

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "core/finding.h"
 #include "formats/value.h"
 
 namespace rocelab {
@@ -14,10 +17,14 @@ struct TextFile {
   std::string text;
 };
 
+// The line of this offset in the text, or the first if it is not in it.
+Position position_in(const TextFile& file, size_t offset);
+
 // Something in the input that has no effect on the run.
 struct Remark {
   Position position;
   std::string message;
+  std::set<std::string> other_places{};  // That gave rise to the same.
 };
 
 // A path in a file starts from that file's folder; one in a flag, from the working directory.
@@ -32,9 +39,11 @@ class Inputs {
   // Their paths are relative to the results folder.
   const std::vector<TextFile>& copies() const { return copies_; }
   const std::vector<Remark>& remarks() const { return remarks_; }
+  std::vector<Finding> remarks_as_findings() const;
 
  private:
   std::vector<TextFile> copies_;
+  std::map<std::string, size_t> copy_at_path_;
   std::vector<Remark> remarks_;
 };
 

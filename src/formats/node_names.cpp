@@ -1,25 +1,13 @@
 #include "formats/node_names.h"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include "core/text.h"
 #include "core/unit_text.h"
 #include "formats/section.h"
 
 namespace rocelab {
-namespace {
-
-struct Numbered {
-  std::string_view prefix;
-  std::string_view digits;
-};
-
-Numbered split_number(std::string_view name) {
-  const size_t digits = name.find_last_not_of("0123456789") + 1;
-  return {name.substr(0, digits), name.substr(digits)};
-}
-
-}  // namespace
 
 NodeNames::NodeNames(const Topology& topology) : topology_(topology) {
   for (NodeId id = 0; id < topology.nodes().size(); ++id) ids_[topology.node(id).name] = id;
@@ -52,13 +40,28 @@ std::vector<NodeId> NodeNames::nodes(std::string_view text, const Position& at) 
 
 void NodeNames::add_range(std::string_view range, const Position& at,
                           std::vector<NodeId>& ids) const {
-  const size_t dash = range.rfind('-');
-  const Numbered first = split_number(trim(range.substr(0, dash)));
-  const Numbered last = split_number(trim(range.substr(dash + 1)));
-  const bool is_range = dash != std::string_view::npos && !ids_.contains(range) &&
-                        !first.digits.empty() && !last.digits.empty() &&
-                        (last.prefix.empty() || last.prefix == first.prefix);
-  if (!is_range) {
+  if (ids_.contains(range)) {
+    ids.push_back(node(range, at));
+    return;
+  }
+  if (range.find('*') != std::string_view::npos) {
+    const size_t before = ids.size();
+    for (NodeId id = 0; id < topology_.nodes().size(); ++id) {
+      if (name_matches(range, topology_.node(id).name)) ids.push_back(id);
+    }
+    if (ids.size() == before) ids.push_back(node(range, at));
+    return;
+  }
+  // The second end is a number, or a whole name that may have dashes of its own.
+  const Numbered last = split_number(range);
+  Numbered first;
+  for (size_t dash = range.find('-'); dash != std::string_view::npos;
+       dash = range.find('-', dash + 1)) {
+    const Numbered before = split_number(trim(range.substr(0, dash)));
+    const std::string_view prefix = split_number(trim(range.substr(dash + 1))).prefix;
+    if (first.digits.empty() && (prefix.empty() || prefix == before.prefix)) first = before;
+  }
+  if (first.digits.empty() || last.digits.empty()) {
     ids.push_back(node(range, at));
     return;
   }
@@ -69,7 +72,38 @@ void NodeNames::add_range(std::string_view range, const Position& at,
                      fmt::format("Write {}{}-{}.", first.prefix, to, from));
   }
   for (int64_t n = from; n <= to; ++n)
-    ids.push_back(node(fmt::format("{}{}", first.prefix, n), at));
+    ids.push_back(node(fmt::format("{}{:0{}}", first.prefix, n, first.digits.size()), at));
+}
+
+LinkEnd NodeNames::port(const Value& value) const {
+  const std::string_view place = text_of(value);
+  const size_t colon = place.find(':');
+  const NodeId id = node(trim(place.substr(0, colon)), value.position);
+  const size_t count = topology_.node(id).links.size();
+  if (colon == std::string_view::npos && count == 1) return {id, 0};
+  const std::string_view wanted =
+      colon == std::string_view::npos ? "" : trim(place.substr(colon + 1));
+  for (PortId index = 0; index < count; ++index) {
+    if (topology_.port_name({id, index}) == wanted) return {id, index};
+  }
+  const std::string& name = topology_.node(id).name;
+  refuse(value,
+         wanted.empty() ? fmt::format("{} has several ports", name)
+                        : fmt::format("{} has no cable on a port '{}'", name, wanted),
+         fmt::format("Write NODE:PORT. {}", cabled_ports(topology_, id)));
+}
+
+std::string cabled_ports(const Topology& topology, NodeId id) {
+  constexpr size_t kMostListed = 8;
+  std::vector<std::string> ports;
+  for (PortId port = 0; port < topology.node(id).links.size(); ++port)
+    ports.push_back(topology.port_name({id, port}));
+  if (ports.size() > kMostListed) ports = {ports[0], ports[1], "...", ports.back()};
+  return fmt::format("The ports of {} are {}.", topology.node(id).name, fmt::join(ports, ", "));
+}
+
+bool name_matches(std::string_view pattern, const std::string& name) {
+  return pattern == name || fnmatch(std::string(pattern).c_str(), name.c_str(), 0) == 0;
 }
 
 std::vector<NodeId> NodeNames::hosts(const Value& value) const {

@@ -1,4 +1,4 @@
-// Nodes by name, range or list: "h0", "h1-16", "h1-h16", "h1,h5-7", [h1, h2], "all".
+// Nodes by name, range or list: "h0", "h1-16", "h1-h16", "h1,h5-7", [h1, h2], "gpu-*", "all".
 #pragma once
 
 #include <string>
@@ -20,6 +20,8 @@ class NodeNames {
   std::vector<NodeId> nodes(std::string_view text, const Position& at) const;
   // The same, each at most once, with no switch among them. "all" is every host.
   std::vector<NodeId> hosts(const Value& value) const;
+  // "sw0:swp1", or a node that has one port.
+  LinkEnd port(const Value& value) const;
 
  private:
   void add_range(std::string_view range, const Position& at, std::vector<NodeId>& ids) const;
@@ -27,5 +29,10 @@ class NodeNames {
   const Topology& topology_;
   std::unordered_map<std::string_view, NodeId> ids_;
 };
+
+// A sentence that lists them.
+std::string cabled_ports(const Topology& topology, NodeId id);
+// `*` in the pattern is any text.
+bool name_matches(std::string_view pattern, const std::string& name);
 
 }  // namespace rocelab

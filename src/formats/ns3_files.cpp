@@ -65,7 +65,8 @@ Topology read_ns3_topology(const TextFile& file, double loss, Inputs& inputs) {
     const NodeId b = node_of(second, nodes);
     Cable cable;
     cable.speed = rate_of(words.take("link rate"), kSlowestLink, kFastestLink);
-    cable.delay = duration_of(words.take("link delay"), kShortestDelay, kLongestDelay);
+    cable.sized_for = cable.delay =
+        duration_of(words.take("link delay"), kShortestDelay, kLongestDelay);
     cable.loss = fraction_of(words.take("link loss"));
     if (cable.loss == 0) cable.loss = loss;
     if (a == b) refuse(second, fmt::format("node {} is linked to itself", a), "Remove the link.");

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/text.h"
 #include "core/unit_text.h"
-#include "formats/nvue.h"
 #include "formats/overrides.h"
 #include "formats/scenario_parts.h"
 #include "formats/section.h"
@@ -18,20 +18,31 @@ constexpr Bytes kLargestBuffer = 1'000'000_MB;
 
 std::vector<std::string> switch_keys() { return {"asic", "asic_params", "config", "ecn", "pfc"}; }
 
-NvueText read_config(Value& value, Inputs& inputs) {
-  if (value.kind == Value::Kind::kMap) {
-    Section section(value, {"file"});
-    TextFile file = inputs.read(section.need("file", "switch.conf"));
-    if (trim(file.text).empty()) {
-      inputs.remark({file.path, 1}, "This config is empty, so it turns nothing on, not even RoCE.");
+// Text, {file: PATH}, or a list of those.
+void add_configs(Value& value, Inputs& inputs, ConfigLayers& layers) {
+  if (value.kind == Value::Kind::kList) {
+    for (Value& item : value.items) add_configs(item, inputs, layers);
+  } else if (value.kind == Value::Kind::kMap) {
+    Value& files = Section(value, {"file"}).need("file", "startup.yaml");
+    for (Value* const path : one_or_each(files)) {
+      const TextFile file = inputs.read(*path);
+      if (trim(file.text).empty()) {
+        inputs.remark({file.path, 1},
+                      "This config is empty, so it turns nothing on, not even RoCE.");
+      }
+      layers.push_back(read_switch_config(file.text, {file.path, 1}, inputs));
     }
-    return {std::move(file.text), {file.path, 1}};
+  } else {
+    Position first_line = value.position;
+    // A block of lines begins below its key.
+    if (first_line.line > 0 && text_of(value).find('\n') != std::string::npos) ++first_line.line;
+    if (value.text.find(' ') == std::string::npos &&
+        std::filesystem::is_regular_file(path_of(value))) {
+      refuse(value, "a config is commands, and this is a path",
+             fmt::format("Write '{{file: {}}}'.", value.text));
+    }
+    layers.push_back(read_switch_config(value.text, first_line, inputs));
   }
-  NvueText text{text_of(value), value.position};
-  // A block of lines begins below its key.
-  if (text.first_line.line > 0 && value.text.find('\n') != std::string::npos)
-    ++text.first_line.line;
-  return text;
 }
 
 EcnForSpeed read_curve(Value& value) {
@@ -47,15 +58,12 @@ EcnForSpeed read_curve(Value& value) {
 
 void read_ecn(Value& value, Qos& qos) {
   if (value.kind == Value::Kind::kText) {
-    if (!flag_of(value)) qos.ecn_classes = 0;
+    if (!flag_of(value)) qos.turn_ecn_off();
     return;
   }
-  qos.ecn.clear();
-  if (value.kind == Value::Kind::kMap) {
-    qos.ecn.push_back(read_curve(value));
-  } else {
-    for (Value& item : value.items) qos.ecn.push_back(read_curve(item));
-  }
+  for (Value* const curve : one_or_each(value)) qos.ecn_by_speed.push_back(read_curve(*curve));
+  if (qos.ecn_by_speed.empty())
+    refuse(value, "this list has no thresholds", "Add some, or write 'ecn: false'.");
 }
 
 AsicProfile read_asic(Value& value, Section& section) {
@@ -70,59 +78,97 @@ AsicProfile read_asic(Value& value, Section& section) {
   return asic;
 }
 
-SwitchSettings read_switch(Value& value, const std::vector<NvueText>& configs) {
+SwitchSettings read_switch(Value& value, Qos configured) {
   Section section(value, switch_keys());
-  SwitchSettings settings{read_asic(value, section),
-                          configs.empty() ? ns3_qos() : read_nvue(configs), value.position};
+  SwitchSettings settings{read_asic(value, section), std::move(configured), value.position};
   if (Value* const ecn = section.find("ecn")) read_ecn(*ecn, settings.qos);
   if (const Value* const pfc = section.find("pfc")) {
-    PriorityMask& lossless = settings.qos.lossless_priorities;
-    lossless = flag_of(*pfc) ? lossless | bit(kRocePriority) : 0;
+    if (flag_of(*pfc)) {
+      settings.qos.turn_pfc_on(kRocePriority);
+    } else {
+      settings.qos.turn_pfc_off();
+    }
   }
   return settings;
 }
 
-// Thresholds by speed must cover every port, or one would silently never mark.
-void check_ecn_speeds(const Scenario& scenario, NodeId id, const Position& at) {
-  const NodeSpec& node = scenario.topology.node(id);
-  for (PortId port = 0; port < node.links.size(); ++port) {
-    const Rate speed = scenario.topology.cable_at({id, port}).speed;
-    if (scenario.switch_at(id).qos.ecn_at(speed).min != Bytes::max()) continue;
-    throw InputError(at,
-                     fmt::format("no ECN thresholds are given for {}, the speed of {}",
-                                 to_string(speed), scenario.topology.place_name({id, port})),
-                     "Add thresholds for that speed.");
+// A real switch has ports without cables, so a setting need only reach one of the ports that it
+// names, on one of the switches that it is for.
+class PortMentions {
+ public:
+  void add(const Topology& topology, NodeId id,
+           const std::vector<ConfiguredSwitch::PortMention>& mentions) {
+    if (mentions.empty()) return;
+    std::set<std::string> cabled;
+    for (PortId port = 0; port < topology.node(id).links.size(); ++port)
+      cabled.insert(topology.port_name({id, port}));
+    for (const auto& [port, position, is_declared] : mentions) {
+      Setting& setting =
+          settings_.try_emplace({position.source, position.line}, Setting{id, port}).first->second;
+      setting.is_used |= is_declared || cabled.contains(port);
+    }
   }
-}
+
+  void check(const Topology& topology) const {
+    for (const auto& [place, setting] : settings_) {
+      if (setting.is_used) continue;
+      throw InputError(
+          {place.first, place.second},
+          fmt::format("the topology gives {} no port {}", topology.node(setting.node).name,
+                      setting.port),
+          fmt::format("{} If it is there with no cable, add 'nv set interface {} type swp'.",
+                      cabled_ports(topology, setting.node), setting.port));
+    }
+  }
+
+ private:
+  struct Setting {
+    NodeId node;
+    std::string port;
+    bool is_used = false;
+  };
+  std::map<std::pair<std::string, int>, Setting> settings_;
+};
 
 class DeviceReader {
  public:
   DeviceReader(Value& root, Inputs& inputs, Scenario& scenario)
       : switches_(root["switches"]), hosts_(root["hosts"]), inputs_(inputs), scenario_(scenario) {
-    Section section(switches_, switch_keys());
+    std::vector<std::string> keys = switch_keys();
+    keys.emplace_back("configs");
+    Section section(switches_, keys);
+    common_is_implied_ = section.find("config") == nullptr;
     const std::string_view usual = read_asic(switches_, section).default_config;
     if (!usual.empty()) section.get("config", std::string(usual));
-    if (Value* const config = section.find("config"))
-      common_config_ = {read_config(*config, inputs)};
-    scenario.switch_settings.push_back(read_switch(switches_, common_config_));
+    if (Value* const config = section.find("config")) add_configs(*config, inputs, common_config_);
+    common_switch_ = switches_;
+    common_switch_.erase("configs");
+    known_[{true, {}}] = add_switch({}, nullptr);
     scenario.host_settings.push_back(read_host(hosts_));
-    known_[{true, {}}] = known_[{false, {}}] = 0;
+    known_[{false, {}}] = 0;
   }
 
-  void read_nodes(Value& nodes, const NodeNames& names) {
+  void read_nodes(Value& nodes, const CabledTopology& cabled, const NodeNames& names) {
     const Topology& topology = scenario_.topology;
+    const auto whole_configs = read_whole_configs(switches_, cabled, topology, names, inputs_);
     std::vector<Entries> entries(topology.nodes().size());
     for (Value& entry : entries_of(nodes)) {
       for (const NodeId id : names.nodes(entry.key, entry.position)) entries[id].push_back(&entry);
     }
+    PortMentions mentions;
     for (NodeId id = 0; id < entries.size(); ++id) {
       const bool is_switch = topology.node(id).is_switch;
-      const auto [known, is_new] = known_.try_emplace({is_switch, entries[id]});
-      if (is_new) known->second = is_switch ? add_switch(entries[id]) : add_host(entries[id]);
-      scenario_.settings_of_node.push_back(known->second);
-      const Value* const ecn = switches_.find("ecn");
-      if (is_switch) check_ecn_speeds(scenario_, id, (ecn != nullptr ? *ecn : switches_).position);
+      if (const auto whole = whole_configs.find(id); whole != whole_configs.end()) {
+        scenario_.settings_of_node.push_back(add_switch(entries[id], &whole->second));
+      } else {
+        const auto [known, is_new] = known_.try_emplace({is_switch, entries[id]});
+        if (is_new)
+          known->second = is_switch ? add_switch(entries[id], nullptr) : add_host(entries[id]);
+        scenario_.settings_of_node.push_back(known->second);
+      }
+      if (is_switch) mentions.add(topology, id, mentions_[scenario_.settings_of_node[id]]);
     }
+    mentions.check(topology);
   }
 
  private:
@@ -149,33 +195,58 @@ class DeviceReader {
     return static_cast<uint32_t>(scenario_.host_settings.size() - 1);
   }
 
-  uint32_t add_switch(const Entries& entries) {
-    std::vector<NvueText> configs = common_config_;
+  // `whole` takes the place of the common config.
+  uint32_t add_switch(const Entries& entries, const ConfigLayers* whole) {
+    ConfigLayers layers = whole != nullptr ? *whole : common_config_;
+    const size_t first_own = whole != nullptr ? 0 : layers.size();
     for (Value* const entry : entries) {
       Value* const config = entry->find("config");
-      if (config == nullptr) continue;
-      if (!configs_.contains(entry)) configs_.emplace(entry, read_config(*config, inputs_));
-      configs.push_back(configs_.at(entry));
+      if (config == nullptr || config->kind == Value::Kind::kEmpty) continue;
+      const auto [own, is_new] = configs_.try_emplace(entry);
+      if (is_new) add_configs(*config, inputs_, own->second);
+      layers.insert(layers.end(), own->second.begin(), own->second.end());
     }
-    Value section = merged(switches_, entries, switch_keys());
-    scenario_.switch_settings.push_back(read_switch(section, configs));
+    ConfiguredSwitch configured =
+        layers.empty() ? ConfiguredSwitch{ns3_qos(), {}} : configure_switch(layers, inputs_);
+    if (common_is_implied_ && first_own > 0 && layers.size() > first_own)
+      remark_on_implied_roce(*layers[first_own]);
+    Value section = merged(common_switch_, entries, switch_keys());
+    scenario_.switch_settings.push_back(read_switch(section, std::move(configured.qos)));
+    scenario_.switch_settings.back().is_assumed = common_is_implied_ && layers.size() == first_own;
+    mentions_.push_back(std::move(configured.mentions));
     return static_cast<uint32_t>(scenario_.switch_settings.size() - 1);
   }
 
+  // A saved configuration with no RoCE in it is a fault that the default below it would hide.
+  void remark_on_implied_roce(const SwitchConfig& config) {
+    const auto is_about_roce = [](const NvueEdit& edit) {
+      return edit.words.size() > 1 && edit.words[1] == "roce";
+    };
+    if (config.sonic || config.hostname().empty() ||
+        std::ranges::any_of(config.nvue, is_about_roce))
+      return;
+    inputs_.remark(config.origin,
+                   "This config does not turn RoCE on, but it lies on top of the default, which "
+                   "does. To use it alone, list it under switches.configs.");
+  }
+
   Value& switches_;
+  Value common_switch_;
   Value& hosts_;
   Inputs& inputs_;
   Scenario& scenario_;
-  std::vector<NvueText> common_config_;
-  std::map<const Value*, NvueText> configs_;
+  ConfigLayers common_config_;
+  bool common_is_implied_ = false;
+  std::map<const Value*, ConfigLayers> configs_;
   std::map<std::pair<bool, Entries>, uint32_t> known_;
+  std::vector<std::vector<ConfiguredSwitch::PortMention>> mentions_;  // By switch settings.
 };
 
 }  // namespace
 
-void read_devices(Value& root, const NodeNames& names, Inputs& inputs, Scenario& scenario) {
-  DeviceReader reader(root, inputs, scenario);
-  reader.read_nodes(root["nodes"], names);
+void read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names, Inputs& inputs,
+                  Scenario& scenario) {
+  DeviceReader(root, inputs, scenario).read_nodes(root["nodes"], cabled, names);
 }
 
 }  // namespace rocelab

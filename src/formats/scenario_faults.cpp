@@ -1,44 +1,13 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "formats/scenario_parts.h"
 #include "formats/section.h"
 
 namespace rocelab {
 namespace {
 
-void read_link(const Value& value, const Topology& topology, const NodeNames& names, Fault& fault) {
-  if (value.kind != Value::Kind::kList || value.items.size() != 2) {
-    refuse(value, "a link is two nodes", "Write it like 'link: [h1, sw0]'.");
-  }
-  fault.from = names.node(text_of(value.items.front()), value.position);
-  fault.to = names.node(text_of(value.items.back()), value.position);
-  std::vector<std::string> neighbours;
-  for (PortId port = 0; port < topology.node(fault.from).links.size(); ++port) {
-    const NodeId neighbour = topology.far_end({fault.from, port}).node;
-    if (neighbour == fault.to) return;
-    neighbours.push_back(topology.node(neighbour).name);
-  }
-  refuse(value,
-         fmt::format("no link joins {} and {}", topology.node(fault.from).name,
-                     topology.node(fault.to).name),
-         suggest(topology.node(fault.to).name, neighbours));
-}
-
-Fault read_fault(Value& value, const Topology& topology, const NodeNames& names) {
-  Section section(value, {"link", "drop", "mark", "down", "at", "until"});
-  Fault fault;
-  read_link(section.need("link", "[h1, sw0]"), topology, names, fault);
-  const Value* const drop = section.find("drop");
-  const Value* const mark = section.find("mark");
-  const Value* const down = section.find("down");
-  if (drop == nullptr && mark == nullptr && down == nullptr) {
-    refuse(value, "this fault does nothing", "Add 'drop: 0.1%', 'mark: 1%' or 'down: true'.");
-  }
-  if (drop != nullptr) fault.drop = fraction_of(*drop);
-  if (mark != nullptr) fault.mark = fraction_of(*mark);
-  if (down != nullptr) fault.down = flag_of(*down);
+template <class AnyFault>
+void read_span(Section& section, AnyFault& fault) {
   fault.at = Time(duration_of(section.get("at", "0us"), {}, kLongestRun));
   if (const Value* const until = section.find("until")) {
     fault.until = Time(duration_of(*until, {}, kLongestRun));
@@ -46,17 +15,77 @@ Fault read_fault(Value& value, const Topology& topology, const NodeNames& names)
       refuse(*until, "the fault ends before it begins", "Make 'until' later than 'at'.");
     }
   }
+}
+
+// The switches keep the headroom that they had.
+void read_cabling_fault(Value& value, const NodeNames& names, Topology& topology) {
+  for (const Value& setting : value.items) {
+    if (setting.key == "link" || setting.key == "cable" || setting.key == "mtu") continue;
+    refuse(setting,
+           fmt::format("'{}' does not go with 'cable' or 'mtu', which hold for the whole run",
+                       setting.key),
+           "Remove it, or put it in a fault of its own.");
+  }
+  for (const LinkEnd end : read_link(value.at("link"), topology, names)) {
+    Cable& cable = topology.cable_of(topology.link_id(end));
+    const std::optional<Duration> sized_for = cable.sized_for;
+    adjust_cable(cable, value);
+    cable.sized_for = sized_for;
+  }
+}
+
+void read_link_fault(Value& value, Section& section, const NodeNames& names, Scenario& scenario) {
+  if (section.find("cable") != nullptr || section.find("mtu") != nullptr) {
+    read_cabling_fault(value, names, scenario.topology);
+    return;
+  }
+  const std::vector<LinkEnd> ends = read_link(value["link"], scenario.topology, names);
+  Fault fault;
+  fault.from = ends[0].node;
+  fault.to = scenario.topology.far_end(ends[0]).node;
+  if (ends.size() == 1) fault.link = scenario.topology.link_id(ends[0]);
+  const Value* const drop = section.find("drop");
+  const Value* const mark = section.find("mark");
+  const Value* const down = section.find("down");
+  if (drop == nullptr && mark == nullptr && down == nullptr) {
+    refuse(value, "this fault does nothing",
+           "Add 'drop: 0.1%', 'mark: 1%', 'down: true', 'cable: 2km' or 'mtu: 1500'.");
+  }
+  if (drop != nullptr) fault.drop = fraction_of(*drop);
+  if (mark != nullptr) fault.mark = fraction_of(*mark);
+  if (down != nullptr) fault.down = flag_of(*down);
+  read_span(section, fault);
+  scenario.faults.push_back(fault);
+}
+
+HostFault read_host_fault(Value& value, const NodeNames& names) {
+  Section section(value, {"host", "receive_rate", "pause_storm", "at", "until"});
+  HostFault fault;
+  fault.hosts = names.hosts(section.need("host", "h0"));
+  const Value* const rate = section.find("receive_rate");
+  const Value* const storm = section.find("pause_storm");
+  if (rate == nullptr && storm == nullptr) {
+    refuse(value, "this fault does nothing", "Add 'receive_rate: 40G' or 'pause_storm: true'.");
+  }
+  if (rate != nullptr) fault.receive_rate = rate_of(*rate, 1_Mbps, kFastestLink);
+  if (storm != nullptr) fault.pause_storm = flag_of(*storm);
+  read_span(section, fault);
   return fault;
 }
 
 }  // namespace
 
-std::vector<Fault> read_faults(Value& value, const Topology& topology, const NodeNames& names) {
-  std::vector<Fault> faults;
+void read_faults(Value& value, const NodeNames& names, Scenario& scenario) {
   for (Value& entry : items_of(value, "{link: [h1, sw0], drop: 0.1%}")) {
-    faults.push_back(read_fault(entry, topology, names));
+    if (entry.find("host") != nullptr || entry.find("receive_rate") != nullptr ||
+        entry.find("pause_storm") != nullptr) {
+      scenario.host_faults.push_back(read_host_fault(entry, names));
+      continue;
+    }
+    Section section(entry, {"link", "host", "drop", "mark", "down", "cable", "mtu", "at", "until"});
+    section.need("link", "[h1, sw0]");
+    read_link_fault(entry, section, names, scenario);
   }
-  return faults;
 }
 
 }  // namespace rocelab

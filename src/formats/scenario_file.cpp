@@ -7,6 +7,7 @@
 
 #include "cc/builtin.h"
 #include "core/text.h"
+#include "core/unit_text.h"
 #include "formats/overrides.h"
 #include "formats/scenario_parts.h"
 #include "formats/section.h"
@@ -17,8 +18,8 @@ namespace {
 
 // In the order of the resolved scenario.
 std::vector<std::string> top_keys() {
-  return {"seed",  "stop",    "topology", "switches", "hosts",
-          "nodes", "traffic", "faults",   "commands", "log_events"};
+  return {"seed",   "stop",    "topology", "switches", "hosts",    "nodes",
+          "routes", "traffic", "faults",   "capture",  "commands", "log_events"};
 }
 
 // Parameters with no controller beside them are the default one's if it knows them all. Otherwise
@@ -71,10 +72,25 @@ void apply_changes(Value& root, const ScenarioChanges& changes, Inputs& inputs) 
   if (changes.seed) root.set("seed", Value::of(*changes.seed, {"--seed"}));
 }
 
-void read_tree(Value& root, Inputs& inputs, Scenario& scenario) {
-  if (const Value* const capture = root.find("capture")) {
-    refuse(*capture, "this version cannot capture packets", "Remove 'capture'.");
+// Thresholds by speed must cover every port, or one would silently never mark.
+void check_ecn_speeds(const Scenario& scenario, Value& switches) {
+  for (const Link& link : scenario.topology.links()) {
+    for (const LinkEnd end : {link.a, link.b}) {
+      if (!scenario.topology.node(end.node).is_switch) continue;
+      const Qos& qos = scenario.switch_at(end.node).qos;
+      if (qos.ecn_by_speed.empty() ||
+          qos.marking(qos.profiles[0], 0, link.cable.speed).curve.min != Bytes::max())
+        continue;
+      refuse(switches.find("ecn") != nullptr ? switches["ecn"] : switches,
+             fmt::format("no ECN thresholds are given for {}, the speed of {}",
+                         to_string(link.cable.speed), scenario.topology.place_name(end)),
+             "Add thresholds for that speed.");
+    }
   }
+}
+
+void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabling, Inputs& inputs,
+               Scenario& scenario) {
   Section section(root, top_keys());
   scenario.seed = static_cast<uint64_t>(
       integer_of(section.get("seed", "1"), 0, std::numeric_limits<int64_t>::max()));
@@ -82,11 +98,19 @@ void read_tree(Value& root, Inputs& inputs, Scenario& scenario) {
     scenario.stop = Time(duration_of(*stop, 1_ns, kLongestRun));
     scenario.stop_position = stop->position;
   }
-  scenario.topology = read_topology(section.need("topology", "{star: {hosts: 17}}"), inputs);
+  CabledTopology cabled =
+      read_topology(section.need("topology", "{star: {hosts: 17}}"), cabling, inputs);
+  scenario.topology = std::move(cabled.topology);
   const NodeNames names(scenario.topology);
-  read_devices(root, names, inputs, scenario);
-  scenario.traffic = read_traffic(root["traffic"], scenario, names, inputs);
-  scenario.faults = read_faults(root["faults"], scenario.topology, names);
+  read_devices(root, cabled, names, inputs, scenario);
+  read_links(root["topology"], names, inputs, scenario);
+  check_ecn_speeds(scenario, root["switches"]);
+  if (Value* const routes = section.find("routes"))
+    scenario.routes = read_routes(*routes, scenario.topology, names);
+  scenario.traffic = read_traffic(root["traffic"], scenario, names, inputs, changes.needs_traffic);
+  read_faults(root["faults"], names, scenario);
+  if (Value* const captures = section.find("capture"))
+    scenario.captures = read_captures(*captures, names);
   scenario.commands = read_commands(root["commands"], scenario, names);
   for (const ControllerCommand& command : scenario.commands) {
     if (command.at >= scenario.stop)
@@ -116,15 +140,20 @@ LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& change
              "A scenario has at least 'topology:' and 'traffic:'; see examples/incast.yaml.");
     }
   }
+  read_scenario_tree(std::move(root), changes, nullptr, loaded);
+  return loaded;
+}
+
+void read_scenario_tree(Value root, const ScenarioChanges& changes, const Cabling* cabling,
+                        LoadedScenario& loaded) {
   apply_changes(root, changes, loaded.inputs);
-  read_tree(root, loaded.inputs, loaded.scenario);
+  read_tree(root, changes, cabling, loaded.inputs, loaded.scenario);
 
   const std::vector<std::string> order = top_keys();
   root.items.sort([&](const Value& a, const Value& b) {
     return std::ranges::find(order, a.key) < std::ranges::find(order, b.key);
   });
   loaded.resolved_yaml = to_yaml(root);
-  return loaded;
 }
 
 LoadedScenario load_scenario(const std::filesystem::path& path, const ScenarioChanges& changes) {

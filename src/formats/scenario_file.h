@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/cabling/cabling.h"
 #include "formats/inputs.h"
 #include "formats/ns3_config.h"
 #include "scenario/scenario.h"
@@ -17,6 +18,7 @@ struct ScenarioChanges {
   std::optional<std::string> seed;
   std::vector<std::string> assignments;     // "dotted.path=value"
   std::optional<std::string> log_events{};  // Of this flow.
+  bool needs_traffic = true;
 };
 
 struct LoadedScenario {
@@ -30,5 +32,9 @@ struct LoadedScenario {
 LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& changes = {});
 LoadedScenario load_scenario(const std::filesystem::path& path,
                              const ScenarioChanges& changes = {});
+
+// For a scenario that is in no file. `cabling`, if given, is its topology.
+void read_scenario_tree(Value root, const ScenarioChanges& changes, const Cabling* cabling,
+                        LoadedScenario& loaded);
 
 }  // namespace rocelab

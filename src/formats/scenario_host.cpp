@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cctype>
 
+#include "core/text.h"
 #include "core/unit_text.h"
+#include "formats/nvue/ranges.h"
 #include "formats/scenario_parts.h"
 #include "formats/section.h"
 
@@ -42,6 +45,7 @@ Bytes read_mtu(const Value& value, const NicProfile& nic) {
 
 void read_card_parameters(Section& section, NicProfile& nic) {
   section.update("selective_repeat", nic.selective_repeat);
+  section.update("sets_ect", nic.sets_ect);
   section.update("spray", nic.spray);
   section.update("reorder_time", nic.reorder_time, 1_us, 1_s);
   section.update("burst_packets", nic.events.burst_packets, 1, 65535);
@@ -58,10 +62,80 @@ void read_card_parameters(Section& section, NicProfile& nic) {
   nic.probe_loss = fraction_of(section.get("probe_loss", "0%"));
 }
 
+uint8_t byte_of(const Value& value, int64_t most) {
+  return static_cast<uint8_t>(integer_of(value, 0, most));
+}
+
+void read_host_marking(Section& section, HostSettings& host) {
+  host.tos = byte_of(section.get("tos", "106"), 255);
+  host.nic.cnp_tos = byte_of(section.get("cnp_tos", std::to_string(host.nic.cnp_tos)), 255);
+  if (const Value* const tos = section.find("ack_tos")) host.ack_tos = byte_of(*tos, 255);
+  if (const Value* const vlan = section.find("vlan"))
+    host.vlan = static_cast<uint16_t>(integer_of(*vlan, 1, 4094));
+  host.trusts_dscp = choice_of(section.get("trust", "dscp"), {"dscp", "pcp"}) == 0;
+  const Value* const priority = section.find("priority");
+  if (!host.trusts_dscp) {
+    host.priority_of_dscp.fill(priority == nullptr ? 0 : byte_of(*priority, kPriorities - 1));
+    host.priority_of_dscp[dscp_of(host.nic.cnp_tos)] = kCnpPriority;
+  } else if (priority != nullptr) {
+    refuse(*priority, "a NIC that trusts DSCP takes its priority from the ToS",
+           "Add 'trust: pcp', or set 'tos' instead.");
+  } else if (Value* const map = section.find("dscp_priorities")) {
+    for (const Value& entry : entries_of(*map)) {
+      for (const std::string& dscp :
+           expand_numbers(entry.key, kDscpValues - 1, "a DSCP", entry.position)) {
+        host.priority_of_dscp[std::stoul(dscp)] = byte_of(entry, kPriorities - 1);
+      }
+    }
+  }
+}
+
+void read_host_pausing(const Value& value, HostSettings& host) {
+  std::string list = value.kind == Value::Kind::kList ? "" : lower_case(text_of(value));
+  for (const Value& item : value.items) list += text_of(item) + ",";
+  PriorityMask& priorities = host.nic.pause_priorities;
+  host.link_pause = list == "link";
+  if (host.link_pause) {
+    priorities = kEveryPriority;
+  } else if (list.empty() || list == "none") {
+    priorities = 0;
+  } else if (std::isalpha(static_cast<unsigned char>(list[0])) != 0) {
+    if (!flag_of(value)) priorities = 0;
+  } else {
+    const std::vector<std::string> numbers =
+        expand_numbers(list, kPriorities - 1, "pfc", value.position);
+    // mlnx_qos takes a flag for each priority.
+    const bool is_flags =
+        numbers.size() == kPriorities && list.find_first_not_of("01, ") == std::string::npos;
+    priorities = 0;
+    for (uint32_t i = 0; i < numbers.size(); ++i) {
+      if (!is_flags || numbers[i] == "1")
+        priorities |= bit(is_flags ? i : static_cast<uint32_t>(std::stoul(numbers[i])));
+    }
+  }
+}
+
+void read_mtus(const Value& value, Section& section, HostSettings& host) {
+  // Linux leaves room for the longest headers that a packet may have.
+  constexpr Bytes kHeaders = 96_B;
+  host.link_mtu = bytes_of(section.get("mtu", "9216"), 256_B + kHeaders, kLargestMtu);
+  const int64_t fitting = std::bit_floor(static_cast<uint32_t>((host.link_mtu - kHeaders).count()));
+  host.mtu =
+      read_mtu(section.get("roce_mtu", std::to_string(std::min<int64_t>(fitting, 1024))), host.nic);
+  if (host.mtu + kHeaders > host.link_mtu) {
+    refuse(value.at("mtu"),
+           fmt::format("a RoCE MTU of {} does not fit in an MTU of {}", host.mtu.count(),
+                       host.link_mtu.count()),
+           fmt::format("Raise 'mtu' to {}, or lower 'roce_mtu' to {}.",
+                       (host.mtu + kHeaders).count(), fitting));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> host_keys() {
-  return {"nic", "nic_params", "tos", "roce_mtu", "message", "cc", "params", "pcc"};
+  return {"nic", "nic_params", "tos", "ack_tos",  "cnp_tos", "trust", "priority", "dscp_priorities",
+          "pfc", "vlan",       "mtu", "roce_mtu", "message", "cc",    "params",   "pcc"};
 }
 
 HostSettings read_host(Value& value) {
@@ -76,11 +150,13 @@ HostSettings read_host(Value& value) {
        "cnp_interval",   "window",          "paced",        "acks_obey_pause",  "ack_after",
        "chunk",          "rewind_to_chunk", "baseline",     "selective_repeat", "spray",
        "reorder_time",   "burst_packets",   "handler_time", "merge_time",       "print_time",
-       "event_interval", "clock_start",     "clock_spread", "answers_probes",   "probe_loss"});
+       "event_interval", "clock_start",     "clock_spread", "answers_probes",   "probe_loss",
+       "sets_ect"});
   read_transport_parameters(parameters, host.nic);
   read_card_parameters(parameters, host.nic);
-  host.tos = static_cast<uint8_t>(integer_of(section.get("tos", "106"), 0, 255));
-  host.mtu = read_mtu(section.get("roce_mtu", "1024"), host.nic);
+  read_host_marking(section, host);
+  read_host_pausing(section.get("pfc", list_of(host.nic.pause_priorities)), host);
+  read_mtus(value, section, host);
   const Bytes usual = host.nic.default_message;
   const Value& message = section.get("message", usual == kWholeFlow ? "flow" : to_string(usual));
   host.message = message.text == "flow" ? kWholeFlow : bytes_of(message, 1_B, 2048_MiB);

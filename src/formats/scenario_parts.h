@@ -3,16 +3,32 @@
 
 #include <vector>
 
+#include "formats/cabling/to_topology.h"
 #include "formats/inputs.h"
 #include "formats/node_names.h"
+#include "formats/switch_config.h"
 #include "formats/value.h"
 #include "scenario/scenario.h"
 
 namespace rocelab {
 
-Topology read_topology(Value& value, Inputs& inputs);
-// Reads `hosts`, `switches` and `nodes`.
-void read_devices(Value& root, const NodeNames& names, Inputs& inputs, Scenario& scenario);
+// `given` takes the place of a shape or a file.
+CabledTopology read_topology(Value& value, const Cabling* given, Inputs& inputs);
+// Reads `hosts`, `switches` and `nodes`. `cabled` says what the topology file did.
+void read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names, Inputs& inputs,
+                  Scenario& scenario);
+// Reads `switches.configs`, and rewrites it as a map that names every such switch's files.
+std::map<NodeId, ConfigLayers> read_whole_configs(Value& switches, const CabledTopology& cabled,
+                                                  const Topology& topology, const NodeNames& names,
+                                                  Inputs& inputs);
+// Sets speeds and states from the switches' configs, and then reads `topology.links`.
+void read_links(Value& topology, const NodeNames& names, Inputs& inputs, Scenario& scenario);
+// [a, b], where each is a node or a port. Every link that fits, from a's end.
+std::vector<LinkEnd> read_link(const Value& value, const Topology& topology,
+                               const NodeNames& names);
+std::vector<StaticRoute> read_routes(Value& value, const Topology& topology,
+                                     const NodeNames& names);
+std::vector<Capture> read_captures(Value& value, const NodeNames& names);
 std::vector<std::string> host_keys();
 HostSettings read_host(Value& value);
 ControllerChoice read_controller(Value& host, const NicProfile& nic);
@@ -24,7 +40,7 @@ std::vector<Setting> settings_of(Value& value);
 std::vector<ControllerCommand> read_commands(Value& value, const Scenario& scenario,
                                              const NodeNames& names);
 std::vector<Traffic> read_traffic(Value& value, const Scenario& scenario, const NodeNames& names,
-                                  Inputs& inputs);
-std::vector<Fault> read_faults(Value& value, const Topology& topology, const NodeNames& names);
+                                  Inputs& inputs, bool is_required);
+void read_faults(Value& value, const NodeNames& names, Scenario& scenario);
 
 }  // namespace rocelab

@@ -5,6 +5,7 @@
 #include "formats/ns3_files.h"
 #include "formats/scenario_parts.h"
 #include "formats/section.h"
+#include "formats/words.h"
 
 namespace rocelab {
 namespace {
@@ -26,7 +27,8 @@ Cable read_cable(Value& value, Section& section) {
   Cable cable;
   cable.speed = rate_of(section.get("speed", "100G"), kSlowestLink, kFastestLink);
   if (section.find("cable") == nullptr) {
-    cable.delay = duration_of(section.get("delay", "1us"), kShortestDelay, kLongestDelay);
+    cable.sized_for = cable.delay =
+        duration_of(section.get("delay", "1us"), kShortestDelay, kLongestDelay);
     return cable;
   }
   // A flag wins over the other spelling in the file.
@@ -37,31 +39,41 @@ Cable read_cable(Value& value, Section& section) {
       return read_cable(value, section);
     }
   }
-  const Value& length = section.one_of({"delay", "cable"});
-  cable.delay = parse_cable(text_of(length), length.position);
-  cable.length_known = false;
-  if (cable.delay < kShortestDelay || cable.delay > kLongestDelay) {
-    refuse(length, fmt::format("a cable cannot be {} long", length.text),
-           "Give a length from 0.2m to 19000km.");
-  }
+  section.one_of({"delay", "cable"});
+  adjust_cable(cable, value);
   return cable;
 }
 
-Topology read_file(Value& shape, Section& section, double loss, Inputs& inputs) {
-  for (const char* const key : {"speed", "uplink_speed", "delay", "cable"}) {
+Topology read_ns3_file(const TextFile& file, Section& section, double loss, Inputs& inputs) {
+  Words words(file);
+  if (!words.at_end() && !plain_number(words.peek())) {
+    throw InputError(words.position(), "this is not a topology file of a kind that is read",
+                     "They are DOT, NVIDIA Air JSON, containerlab YAML and ns-3's.");
+  }
+  for (const char* const key :
+       {"speed", "uplink_speed", "delay", "cable", "switches", "hosts", "leave_out"}) {
     if (const Value* const given = section.find(key)) {
       refuse(*given, fmt::format("'{}' does not go with an ns-3 topology file", key),
-             "Remove it: that file gives each link's own.");
+             "Remove it: that file gives its own.");
     }
   }
-  const TextFile file = inputs.read(shape);
-  if (file.text.find('{') < file.text.find_first_of("0123456789")) {
-    refuse(shape,
-           fmt::format("{} is not an ns-3 topology file, the one kind that this version reads",
-                       file.path),
-           "Use star, leaf_spine or fat_tree, or convert the file.");
-  }
   return read_ns3_topology(file, loss, inputs);
+}
+
+NodeRoles read_roles(Section& section, const Cabling& cabling) {
+  // To look names up before it is known which of them will stay.
+  Topology everything;
+  for (const Cabling::Node& node : cabling.nodes) everything.add_node(node.name, false);
+  const NodeNames names(everything);
+  NodeRoles roles;
+  for (const auto& [key, role] : {std::pair{"switches", NodeRole::kSwitch},
+                                  {"hosts", NodeRole::kHost},
+                                  {"leave_out", NodeRole::kLeftOut}}) {
+    const Value* const given = section.find(key);
+    if (given == nullptr) continue;
+    for (const NodeId id : names.hosts(*given)) roles[everything.node(id).name] = role;
+  }
+  return roles;
 }
 
 Topology read_leaf_spine(Value& shape, const Cable& downlink, const Cable& uplink) {
@@ -84,20 +96,13 @@ Topology read_fat_tree(Value& shape, const Cable& downlink, const Cable& uplink)
   return make_fat_tree(static_cast<uint32_t>(k), downlink, uplink);
 }
 
-}  // namespace
-
-Topology read_topology(Value& value, Inputs& inputs) {
-  Section section(value, {"star", "direct", "leaf_spine", "fat_tree", "file", "speed",
-                          "uplink_speed", "delay", "cable", "loss"});
-  Value& shape = section.one_of({"star", "direct", "leaf_spine", "fat_tree", "file"});
-  const double loss = fraction_of(section.get("loss", "0%"));
-  if (shape.key == "file") return read_file(shape, section, loss, inputs);
-
-  Cable downlink = read_cable(value, section);
-  downlink.loss = loss;
-  Cable uplink = downlink;
-  if (const Value* const speed = section.find("uplink_speed")) {
-    uplink.speed = rate_of(*speed, kSlowestLink, kFastestLink);
+Topology read_shape(Value& shape, Section& section, const Cable& downlink, const Cable& uplink) {
+  for (const char* const key : {"switches", "hosts", "leave_out"}) {
+    if (const Value* const given = section.find(key)) {
+      refuse(*given, fmt::format("topology.{} is for the nodes of a topology file", key),
+             fmt::format("Check its indentation: it may belong under '{}', or at the top.",
+                         shape.key));
+    }
   }
   if (shape.key == "direct") {
     const Section no_keys(shape, {});
@@ -107,9 +112,46 @@ Topology read_topology(Value& value, Inputs& inputs) {
     Section star(shape, {"hosts"});
     return make_star(count_in(star, "hosts", 2, "17"), downlink);
   }
-  section.get("uplink_speed", value["speed"].text);
   return shape.key == "leaf_spine" ? read_leaf_spine(shape, downlink, uplink)
                                    : read_fat_tree(shape, downlink, uplink);
+}
+
+}  // namespace
+
+CabledTopology read_topology(Value& value, const Cabling* given, Inputs& inputs) {
+  Section section(
+      value, {"star", "direct", "leaf_spine", "fat_tree", "file", "speed", "uplink_speed", "delay",
+              "cable", "loss", "links", "switches", "hosts", "leave_out"});
+  Value& shape = given != nullptr
+                     ? value
+                     : section.one_of({"star", "direct", "leaf_spine", "fat_tree", "file"});
+  const double loss = fraction_of(section.get("loss", "0%"));
+  std::optional<Cabling> cabling;
+  if (given != nullptr) {
+    cabling = *given;
+  } else if (shape.key == "file") {
+    const TextFile file = inputs.read(shape);
+    cabling = read_cabling(file);
+    if (!cabling) return {read_ns3_file(file, section, loss, inputs)};
+  }
+
+  Cable downlink = read_cable(value, section);
+  downlink.loss = loss;
+  Cable uplink = downlink;
+  if (const Value* const speed = section.find("uplink_speed")) {
+    uplink.speed = rate_of(*speed, kSlowestLink, kFastestLink);
+  }
+  if (shape.key != "direct" && shape.key != "star")
+    section.get("uplink_speed", value["speed"].text);
+  if (!cabling) return {read_shape(shape, section, downlink, uplink)};
+
+  check_size(shape, std::ssize(cabling->nodes), std::ssize(cabling->links));
+  CabledTopology made = to_topology(*cabling, read_roles(section, *cabling), downlink, uplink);
+  if (made.topology.links().empty()) {
+    refuse(shape, "the topology has no links, once its management network is left out",
+           "Name any nodes that were mistaken for it under topology.switches or topology.hosts.");
+  }
+  return made;
 }
 
 }  // namespace rocelab

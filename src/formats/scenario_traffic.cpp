@@ -20,7 +20,7 @@ class TrafficReader {
       : scenario_(scenario), names_(names), inputs_(inputs) {}
 
   Traffic read(Value& entry) {
-    const std::vector<std::string> kinds{"flows", "permutation", "poisson", "trace"};
+    const std::vector<std::string> kinds{"flows", "permutation", "poisson", "trace", "background"};
     if (const Value* const collective = entry.find("collective")) {
       refuse(*collective, "this version has no collectives", "Use flows, permutation or poisson.");
     }
@@ -35,6 +35,7 @@ class TrafficReader {
     if (value.key == "flows") return {read_flows(value), value.position};
     if (value.key == "permutation") return {read_permutation(value), value.position};
     if (value.key == "poisson") return {read_poisson(value), value.position};
+    if (value.key == "background") return {read_background(value), value.position};
     const TextFile file = inputs_.read(Section(value, {"file", "slot"}).need("file", "flows.txt"));
     return {read_ns3_flows(file, scenario_.topology, inputs_), {file.path, 1}};
   }
@@ -58,6 +59,25 @@ class TrafficReader {
              fmt::format("Take it out of '{}'.", others.key));
     }
     return group;
+  }
+
+  Background read_background(Value& value) const {
+    Section section(value, {"from", "to", "rate", "tos", "start", "duration"});
+    const Value* const rate = section.find("rate");
+    Background background{
+        .sources = names_.hosts(section.need("from", "h1")),
+        .destinations = names_.hosts(section.need("to", "h0")),
+        .rate = rate == nullptr ? Rate::max() : rate_of(*rate, 1_Mbps, kFastestLink),
+        .tos = static_cast<uint8_t>(integer_of(section.get("tos", "0"), 0, 255)),
+        .start = read_start(section),
+        .duration = {}};
+    if (const Value* const duration = section.find("duration"))
+      background.duration = duration_of(*duration, 1_ns, 1000_s);
+    if (!background.duration && scenario_.stop == Time::never()) {
+      refuse(value, "this has no duration and the run has no stop, so it might never end",
+             "Add 'duration: 10ms' here, or 'stop: 10ms' at the top of the scenario.");
+    }
+    return background;
   }
 
   Permutation read_permutation(Value& value) const {
@@ -140,12 +160,17 @@ class TrafficReader {
 }  // namespace
 
 std::vector<Traffic> read_traffic(Value& value, const Scenario& scenario, const NodeNames& names,
-                                  Inputs& inputs) {
+                                  Inputs& inputs, bool is_required) {
   TrafficReader reader(scenario, names, inputs);
   std::vector<Traffic> traffic;
   for (Value& entry : items_of(value, kExample)) traffic.push_back(reader.read(entry));
-  if (traffic.empty()) {
-    refuse(value, "the scenario has no traffic",
+  const auto background = std::ranges::stable_partition(traffic, [](const Traffic& entry) {
+    return !std::holds_alternative<Background>(entry.pattern);
+  });
+  if (background.size() == traffic.size() && is_required) {
+    refuse(value,
+           traffic.empty() ? "the scenario has no traffic"
+                           : "the scenario has only background traffic",
            fmt::format("Add some under 'traffic:', like '- {}'.", kExample));
   }
   return traffic;

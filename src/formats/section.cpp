@@ -77,6 +77,13 @@ std::list<Value>& items_of(Value& value, std::string_view example) {
   return value.items;
 }
 
+std::vector<Value*> one_or_each(Value& value) {
+  if (value.kind != Value::Kind::kList) return {&value};
+  std::vector<Value*> each;
+  for (Value& item : value.items) each.push_back(&item);
+  return each;
+}
+
 std::list<Value>& entries_of(Value& value) {
   if (value.kind == Value::Kind::kEmpty) value.kind = Value::Kind::kMap;
   if (value.kind != Value::Kind::kMap) {

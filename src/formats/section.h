@@ -26,6 +26,8 @@ bool flag_of(const Value& value);
 size_t choice_of(const Value& value, const std::vector<std::string>& names);
 // An empty value is an empty list. `example` shows one item.
 std::list<Value>& items_of(Value& value, std::string_view example);
+// The items of a list, or else the value itself.
+std::vector<Value*> one_or_each(Value& value);
 // An empty value is an empty map.
 std::list<Value>& entries_of(Value& value);
 

@@ -4,6 +4,12 @@
 
 namespace rocelab {
 
+const Value& Value::at(std::string_view name) const {
+  static const Value nothing;
+  const auto found = std::ranges::find(items, name, &Value::key);
+  return kind != Kind::kMap || found == items.end() ? nothing : *found;
+}
+
 Value* Value::find(std::string_view name) {
   if (kind != Kind::kMap) return nullptr;
   const auto found = std::ranges::find(items, name, &Value::key);

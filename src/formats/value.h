@@ -18,6 +18,10 @@ struct Value {
     return {Kind::kText, {}, std::move(text), {}, std::move(position)};
   }
 
+  static Value map(Position position) { return {Kind::kMap, {}, {}, {}, std::move(position)}; }
+
+  // An empty value if this is not a map, or has no such key.
+  const Value& at(std::string_view name) const;
   // Null if this is not a map, or has no such key.
   Value* find(std::string_view name);
   // Makes this a map if it is empty, and adds the key if it is missing.

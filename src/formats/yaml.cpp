@@ -23,7 +23,7 @@ class Converter {
 
   void convert(const YAML::Node& node, Value& value, int depth) {
     if (++values_ > kMostValues || depth > kDeepestNesting) {
-      throw InputError(value.position, "the scenario is too large or too deeply nested",
+      throw InputError(value.position, "the file is too large or too deeply nested",
                        "Remove aliases that repeat each other; put long flow lists in a trace.");
     }
     if (node.IsScalar()) {
@@ -70,7 +70,7 @@ void refuse_tab_indents(std::string_view text, const Position& origin) {
                    "this line is indented with a tab, which YAML forbids", "Indent with spaces.");
 }
 
-void emit(const Value& value, YAML::Emitter& out) {
+void emit(const Value& value, YamlStyle style, YAML::Emitter& out) {
   constexpr size_t kMostItemsOnALine = 5;
   const bool flat = std::ranges::all_of(value.items, [](const Value& item) {
     return item.kind == Value::Kind::kText && item.text.find('\n') == std::string::npos;
@@ -81,11 +81,12 @@ void emit(const Value& value, YAML::Emitter& out) {
     return;
   }
   const bool is_list = value.kind == Value::Kind::kList;
-  if (flat && (is_list || value.items.size() <= kMostItemsOnALine)) out << YAML::Flow;
+  const bool is_short = flat && (is_list || value.items.size() <= kMostItemsOnALine);
+  if (style == YamlStyle::kCompact ? is_short : value.items.empty()) out << YAML::Flow;
   out << (is_list ? YAML::BeginSeq : YAML::BeginMap);
   for (const Value& item : value.items) {
     if (!is_list) out << YAML::Key << item.key << YAML::Value;
-    emit(item, out);
+    emit(item, style, out);
   }
   out << (is_list ? YAML::EndSeq : YAML::EndMap);
 }
@@ -105,7 +106,7 @@ Value parse_yaml(const std::string& text, const Position& origin) {
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.size() > 1) {
     throw InputError(position_of(documents[1].Mark(), origin), "a second YAML document begins here",
-                     "Keep one scenario in each file.");
+                     "Keep one in each file.");
   }
   Value value;
   value.position = origin;
@@ -113,9 +114,9 @@ Value parse_yaml(const std::string& text, const Position& origin) {
   return value;
 }
 
-std::string to_yaml(const Value& value) {
+std::string to_yaml(const Value& value, YamlStyle style) {
   YAML::Emitter out;
-  emit(value, out);
+  emit(value, style, out);
   return fmt::format("{}\n", out.c_str());
 }
 

@@ -18,7 +18,8 @@ inline Json findings_json(const std::vector<Finding>& findings) {
     list.push_back({{"code", finding.code},
                     {"severity", name_of(finding.severity)},
                     {"where", finding.where},
-                    {"message", finding.message}});
+                    {"message", finding.full_message()}});
+    if (!finding.command.empty()) list.back()["command"] = finding.command;
   }
   return list;
 }

@@ -68,6 +68,7 @@ std::string OutputFiles::write(const Results& results, const std::string& summar
 
   write_text_file(*folder_ / "flows.csv", flows_csv(topology, results));
   write_text_file(*folder_ / "ports.csv", ports_csv(topology, results));
+  write_text_file(*folder_ / "qos.csv", qos_csv(topology, results));
   if (loaded_.scenario.log_events_of) write_text_file(*folder_ / "events.csv", events_csv(results));
   for (const TextFile& copy : loaded_.inputs.copies()) {
     fs::create_directories((*folder_ / copy.path).parent_path());

@@ -17,6 +17,20 @@ Json slowdown_of(const std::optional<Percentiles>& slowdown) {
   return {{"p50", tidy(slowdown->p50)}, {"p95", tidy(slowdown->p95)}, {"p99", tidy(slowdown->p99)}};
 }
 
+Json closest_json(const std::optional<Closest>& closest, const Topology& topology) {
+  if (!closest) return nullptr;
+  return {{"where", topology.place_name(closest->port)},
+          {closest->is_ingress ? "group" : "queue", closest->index},
+          {"peak_bytes", closest->fill.peak.count()},
+          {"threshold_bytes", closest->fill.threshold.count()}};
+}
+
+Json background_json(const std::optional<BackgroundTotals>& background) {
+  if (!background) return nullptr;
+  return {{"sent_bytes", background->sent.count()},
+          {"delivered_bytes", background->delivered.count()}};
+}
+
 Json controllers_of(const Results& results) {
   Json controllers = Json::array();
   for (const PccReport& report : results.controllers) {
@@ -71,6 +85,11 @@ std::string summary_json(const Scenario& scenario, const Results& results, const
       {"ecn_marks", totals.ecn_marks},
       {"cnps", totals.cnps},
       {"retransmitted_packets", totals.retransmitted_packets},
+      {"thresholds",
+       {{"mark", closest_json(totals.closest_to_mark, scenario.topology)},
+        {"pause", closest_json(totals.closest_to_pause, scenario.topology)},
+        {"drop", closest_json(totals.closest_to_drop, scenario.topology)}}},
+      {"background", background_json(results.background)},
       {"controllers", controllers_of(results)},
       {"findings", findings_json(results.findings)},
       {"run",

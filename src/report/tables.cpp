@@ -1,4 +1,3 @@
-// Node names are ours or plain numbers, so no field needs quoting.
 #include "report/tables.h"
 
 #include <fmt/format.h>
@@ -13,7 +12,19 @@ std::string only_if(bool known, T value) {
   return known ? fmt::to_string(value) : "";
 }
 
+std::string threshold_text(Bytes threshold) {
+  return only_if(threshold != Bytes::max(), threshold.count());
+}
+
 }  // namespace
+
+// A spreadsheet takes a leading sign for a formula, and an apostrophe for the mark of text.
+std::string csv_text(std::string_view text) {
+  std::string field = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  return text.find_first_of(",\"\n\r") == std::string_view::npos ? field
+                                                                 : fmt::format("\"{}\"", field);
+}
 
 std::string flows_csv(const Topology& topology, const Results& results) {
   std::string csv =
@@ -23,7 +34,8 @@ std::string flows_csv(const Topology& topology, const Results& results) {
     const FlowResult& flow = results.flows[id];
     fmt::format_to(
         std::back_inserter(csv), "{},{},{},{},{},{},{},{},{},{:.6f},{},{},{}\n", id,
-        topology.node(flow.spec.source).name, topology.node(flow.spec.destination).name,
+        csv_text(topology.node(flow.spec.source).name),
+        csv_text(topology.node(flow.spec.destination).name),
         only_if(flow.is_sized(), flow.spec.size.count()), flow.spec.start.ns(),
         only_if(flow.finished(), flow.lifetime().ns()), only_if(flow.is_sized(), flow.ideal.ns()),
         flow.finished() ? fmt::format("{:.6f}", flow.slowdown()) : "", flow.delivered.count(),
@@ -64,16 +76,47 @@ std::string ports_csv(const Topology& topology, const Results& results) {
   for (const PortResult& port : results.ports) {
     const PortEvents& events = port.events;
     const auto out = std::back_inserter(csv);
-    fmt::format_to(out, "{},{},{},{},{},{},{},{},{:.6f},", topology.node(port.end.node).name,
-                   topology.port_name(port.end), topology.place_name(topology.far_end(port.end)),
-                   topology.cable_at(port.end).speed.gbps(), port.sent.frames,
-                   port.sent.bytes.count(), port.received.frames, port.received.bytes.count(),
-                   port.utilization);
+    fmt::format_to(
+        out, "{},{},{},{},{},{},{},{},{:.6f},", csv_text(topology.node(port.end.node).name),
+        csv_text(topology.port_name(port.end)),
+        csv_text(topology.place_name(topology.far_end(port.end))),
+        topology.cable_at(port.end).speed.gbps(), port.sent.frames, port.sent.bytes.count(),
+        port.received.frames, port.received.bytes.count(), port.utilization);
     fmt::format_to(out, "{},{},{},{},{},{},{},{},", port.drops(), events.lost_on_link.frames,
                    events.buffer_drops.frames, events.no_route_drops.frames, events.ecn_marks,
                    events.pauses_sent, events.pauses_received, port.paused.ns());
     fmt::format_to(out, "{},{},{},{}\n", port.queue.mean.count(), port.queue.p99.count(),
-                   port.queue.max.count(), port.headroom.count());
+                   port.queue.max.count(), port.headroom.size.count());
+  }
+  return csv;
+}
+
+std::string qos_csv(const Topology& topology, const Results& results) {
+  std::string csv =
+      "node,port,index,rx_packets,rx_bytes,lossless,headroom_discards,shared_buffer_discards,"
+      "group_max_bytes,group_limit_bytes,tx_packets,tx_bytes,queue_discards,red_discards,"
+      "watchdog_discards,watchdog_actions,ecn_marks,queue_max_bytes,ecn_min_bytes,ecn_max_bytes,"
+      "queue_limit_bytes,pause_frames_received,paused_ns,pause_frames_sent,pausing_ns\n";
+  const auto out = std::back_inserter(csv);
+  for (const PortResult& port : results.ports) {
+    for (const QosCounters& row : port.qos) {
+      fmt::format_to(out, "{},{},{},", csv_text(topology.node(port.end.node).name),
+                     csv_text(topology.port_name(port.end)), row.index);
+      fmt::format_to(out, "{},{},{:d},{},{},{},{},", row.group.received.frames,
+                     row.group.received.bytes.count(), row.lossless, row.group.headroom_discards,
+                     row.group.shared_buffer_discards, row.group_fill.peak.count(),
+                     row.group.received.frames > 0 ? threshold_text(row.group_fill.threshold) : "");
+      const ClassCounters& queue = row.queue;
+      fmt::format_to(out, "{},{},{},{},{},{},{},{},{},{},{},", queue.sent.frames,
+                     queue.sent.bytes.count(), queue.buffer_discards, queue.red_discards,
+                     queue.watchdog_discards, queue.deadlocks, queue.ecn_marks,
+                     row.queue_fill.peak.count(), threshold_text(row.ecn.min),
+                     threshold_text(row.ecn.max),
+                     queue.sent.frames > 0 ? threshold_text(row.queue_fill.threshold) : "");
+      fmt::format_to(out, "{},{},{},{}\n", row.pauses_received.frames,
+                     row.pauses_received.time.ns(), row.pauses_sent.frames,
+                     row.pauses_sent.time.ns());
+    }
   }
   return csv;
 }

@@ -1,4 +1,4 @@
-// flows.csv, ports.csv and events.csv. docs/results.md describes their columns.
+// flows.csv, ports.csv, qos.csv and events.csv. docs/results.md describes their columns.
 #pragma once
 
 #include <string>
@@ -11,5 +11,9 @@ namespace rocelab {
 std::string flows_csv(const Topology& topology, const Results& results);
 std::string events_csv(const Results& results);
 std::string ports_csv(const Topology& topology, const Results& results);
+std::string qos_csv(const Topology& topology, const Results& results);
+
+// A field that holds a user's text.
+std::string csv_text(std::string_view text);
 
 }  // namespace rocelab

@@ -120,6 +120,11 @@ std::string terminal_summary(const Scenario& scenario, const Results& results,
                                      count_of(totals.pause_frames, "pause frame")));
   text += row("Loss", fmt::format("{}, {} sent again", count_of(totals.drops, "drop"),
                                   count_of(totals.retransmitted_packets, "packet")));
+  if (const auto& background = results.background) {
+    text +=
+        row("Background", fmt::format("{} delivered, of {} sent", rounded(background->delivered),
+                                      rounded(background->sent)));
+  }
   for (const PccReport& report : results.controllers) {
     if (report.counters.empty()) continue;
     const std::string whose = results.controllers.size() == 1
@@ -138,6 +143,29 @@ std::string terminal_findings(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     text += fmt::format("\n{} [{}] {}\n  {}", name_of(finding.severity), finding.code,
                         finding.where, wrapped(finding.message, 2));
+    if (!finding.command.empty()) text += fmt::format("    {}\n", finding.command);
+  }
+  return text;
+}
+
+std::string terminal_verdict(const std::vector<Finding>& findings) {
+  const auto count = [&](Severity severity) {
+    return std::ranges::count(findings, severity, &Finding::severity);
+  };
+  return fmt::format("{}, {}.", count_of(count(Severity::kError), "error"),
+                     count_of(count(Severity::kWarning), "warning"));
+}
+
+std::string terminal_table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<size_t> widths(rows[0].size());
+  for (const auto& cells : rows) {
+    for (size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
+  }
+  std::string text;
+  for (const auto& cells : rows) {
+    std::string line;
+    for (size_t i = 0; i < cells.size(); ++i) line += fmt::format("  {:<{}}", cells[i], widths[i]);
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return text;
 }

@@ -12,13 +12,22 @@ namespace {
 void collect_flows(const std::vector<FlowSpec>& flows, const Fabric& fabric, Time now,
                    Results& results) {
   results.flows.reserve(flows.size());
-  results.start = flows.empty() ? Time() : std::ranges::min(flows, {}, &FlowSpec::start).start;
+  const auto first = std::ranges::min_element(
+      flows, {}, [](const FlowSpec& flow) { return std::pair(flow.is_background(), flow.start); });
+  results.start = first == flows.end() ? Time() : first->start;
   Time last_end = results.start;
   bool all_over = true;
   for (FlowId id = 0; id < flows.size(); ++id) {
     const Connection& connection = fabric.connection(id);
     const MessageRun messages = fabric.transport_of(flows[id].source).messages_of(flows[id]);
     const bool running = connection.requester != nullptr;
+    if (flows[id].is_background()) {
+      BackgroundTotals& totals =
+          results.background ? *results.background : results.background.emplace();
+      if (running) totals.sent += connection.requester->sent();
+      totals.delivered += messages.offset_of(connection.responder.expected());
+      continue;
+    }
     const FlowResult& flow = results.flows.emplace_back(
         FlowResult{.spec = flows[id],
                    .outcome = running ? connection.requester->outcome(now) : connection.outcome,
@@ -29,6 +38,18 @@ void collect_flows(const std::vector<FlowSpec>& flows, const Fabric& fabric, Tim
   }
   if (all_over && results.ending != Ending::kControllerFault) results.ending = Ending::kFlowsOver;
   results.end = all_over ? last_end : std::max(now, results.start);
+}
+
+std::vector<QosCounters> pauses_of_host(const Port& port, Time end) {
+  std::vector<QosCounters> rows;
+  for (uint8_t index = 0; index < kPriorities; ++index) {
+    QosCounters row;
+    row.index = index;
+    row.pauses_received = port.pause.tally(index, end);
+    row.pauses_sent = port.asked_pause.tally(index, end);
+    if (row.pauses_received.frames + row.pauses_sent.frames > 0) rows.push_back(row);
+  }
+  return rows;
 }
 
 void collect_ports(const Scenario& scenario, const Fabric& fabric, Results& results) {
@@ -47,9 +68,14 @@ void collect_ports(const Scenario& scenario, const Fabric& fabric, Results& resu
       result.utilization = std::min(1.0, ratio(rate_of(port.bytes_on_wire(), span), port.rate));
       result.paused = port.pause.total(results.end);
       result.paused_at_end = port.pause.stopped() != 0;
-      if (as_switch == nullptr) continue;
+      if (as_switch == nullptr) {
+        result.qos = pauses_of_host(port, results.end);
+        continue;
+      }
+      result.qos = as_switch->qos_counters(index, results.end);
+      result.cause_of_pauses = as_switch->cause_of_pauses(index);
       result.queue = as_switch->busiest_queue(index, results.start, results.end);
-      result.headroom = as_switch->buffer().plan().ports[index].headroom.size;
+      result.headroom = as_switch->buffer().plan().ports[index].headroom;
       result.overflow = as_switch->overflow_at(index);
     }
   }
@@ -87,12 +113,27 @@ void add_up_flows(const Results& results, Totals& totals) {
   if (sum > 0) totals.fairness = std::min(1.0, sum * sum / (started * sum_of_squares));
 }
 
+void keep_closer(std::optional<Closest>& closest, const Closest& other) {
+  const auto closeness = [](const Closest& region) {
+    return ratio(region.fill.peak, std::max(region.fill.threshold, 1_B));
+  };
+  if (other.fill.peak.is_zero() || other.fill.threshold == Bytes::max()) return;
+  if (!closest || closeness(other) > closeness(*closest)) closest = other;
+}
+
 void add_up_ports(const Results& results, Totals& totals) {
   for (const PortResult& port : results.ports) {
     totals.packet_hops += port.sent.frames - port.events.lost_on_link.frames;
     totals.drops += port.drops();
     totals.pause_frames += port.events.pauses_sent;
     totals.ecn_marks += port.events.ecn_marks;
+    for (const QosCounters& row : port.qos) {
+      keep_closer(totals.closest_to_mark,
+                  {port.end, row.index, false, {row.queue_fill.peak, row.ecn.min}});
+      keep_closer(row.lossless ? totals.closest_to_pause : totals.closest_to_drop,
+                  {port.end, row.index, true, row.group_fill});
+      keep_closer(totals.closest_to_drop, {port.end, row.index, false, row.queue_fill});
+    }
     if (port.queue.is_busier_than(totals.queue)) {
       totals.queue = port.queue;
       totals.busiest_port = port.end;

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
+#include "audit/checks.h"
 #include "core/text.h"
 #include "core/unit_text.h"
-#include "fabric/switch/buffer_plan.h"
 
 namespace rocelab {
 namespace {
-
-constexpr size_t kMostOfOneCode = 8;
 
 std::string flow_name(const Topology& topology, const Results& results, size_t flow) {
   const FlowSpec& spec = results.flows[flow].spec;
@@ -27,7 +25,7 @@ class Diagnosis {
   std::vector<Finding> findings() && {
     check_failed_flows();
     check_stalled_flows();
-    check_headroom();
+    check_mtus();
     check_timeouts();
     check_cut_short();
     check_contention();
@@ -72,8 +70,15 @@ class Diagnosis {
     const char* cause = "arrived at {1} with no route left. Restore a path.";
     if (most == events.lost_on_link.frames)
       cause = "were lost on the link from {1}. Mend that link.";
+    if (most == events.too_long) cause = "were too long for the link from {1}. Raise its MTU.";
     if (most == events.buffer_drops.frames) {
-      cause = "arrived at {1} and found no room. Use PFC with enough headroom, or a controller.";
+      const auto has_watchdog_drops = [&](const PortResult& port) {
+        return port.end.node == worst.end.node && port.total(&ClassCounters::watchdog_discards) > 0;
+      };
+      cause =
+          std::ranges::any_of(results_.ports, has_watchdog_drops)
+              ? "arrived at {1} for a queue that the PFC watchdog had given up on."
+              : "arrived at {1} and found no room. Use PFC with enough headroom, or a controller.";
     }
     return fmt::format(fmt::runtime(std::string("The largest loss is {0} that ") + cause),
                        count_of(most, "frame"), topology_.place_name(worst.end));
@@ -98,64 +103,35 @@ class Diagnosis {
     const Flows stalled = flows_where([](const FlowResult& flow) {
       return flow.outcome.state == SenderOutcome::State::kRunning;
     });
-    std::vector<std::string> paused;
-    for (const PortResult& port : results_.ports) {
-      const bool listed = port.paused_at_end && topology_.node(port.end.node).is_switch;
-      if (listed && paused.size() < kMostOfOneCode)
-        paused.push_back(topology_.place_name(port.end));
+    const auto storm = std::ranges::find_if(results_.ports, [&](const PortResult& port) {
+      return port.paused_at_end && !topology_.node(topology_.far_end(port.end).node).is_switch;
+    });
+    std::string cause =
+        "They wait for ACKs that will never come, and no timer runs to send again. Set "
+        "hosts.nic_params.ack_timeout.";
+    if (!results_.deadlocks.empty()) {
+      cause = "PFC has deadlocked.";
+    } else if (storm != results_.ports.end()) {
+      cause = fmt::format(
+          "{} never lifts its pause. Mend that host, or turn on the PFC watchdog at {}.",
+          topology_.node(topology_.far_end(storm->end).node).name,
+          topology_.place_name(storm->end));
     }
-    const std::string cause =
-        paused.empty()
-            ? "They wait for ACKs that will never come, and no timer runs to send again. Set "
-              "hosts.nic_params.ack_timeout."
-            : fmt::format(
-                  "PFC has deadlocked: {} stay paused, each waiting for another. Remove "
-                  "the cycle in the routes, or turn PFC off.",
-                  fmt::join(paused, ", "));
     add_for_flows("flows-unfinished", Severity::kError, stalled,
                   fmt::format("{} stalled for good, and the slowdown figures leave them out. {}",
                               of_all(stalled), cause));
   }
 
-  bool peer_obeys_pauses(LinkEnd port) const {
-    const NodeId peer = topology_.far_end(port).node;
-    const PriorityMask obeyed = topology_.node(peer).is_switch
-                                    ? scenario_.switch_at(peer).qos.lossless_priorities
-                                    : scenario_.host(peer).nic.pause_priorities;
-    return (scenario_.switch_at(port.node).qos.lossless_priorities & obeyed) != 0;
-  }
-
-  std::string headroom_mend(const PortResult& port) const {
-    const Cable& cable = topology_.cable_at(port.end);
-    if (!peer_obeys_pauses(port.end)) {
-      return fmt::format("{} has PFC off, and ignores the pauses. Turn it on there.",
-                         topology_.node(topology_.far_end(port.end).node).name);
-    }
-    if (cable.length_known) return "Lengthen the link's delay, from which the headroom is sized.";
-    return "The switch is configured for a shorter cable than it has. Give the link by 'delay' "
-           "to have headroom sized for it.";
-  }
-
-  void check_headroom() {
-    std::vector<const PortResult*> ports;
+  void check_mtus() {
+    FindingList list;
     for (const PortResult& port : results_.ports) {
-      if (port.overflow.frames > 0) ports.push_back(&port);
+      if (port.events.too_long == 0) continue;
+      Finding finding = mtu_finding(scenario_, port.end, port.events.longest_lost);
+      finding.message =
+          fmt::format("{} lost. {}", count_of(port.events.too_long, "frame"), finding.message);
+      list.add(std::move(finding));
     }
-    std::ranges::stable_sort(ports, std::greater(),
-                             [](const PortResult* port) { return port->overflow.frames; });
-    for (size_t i = 0; i < std::min(ports.size(), kMostOfOneCode); ++i) {
-      const PortResult& port = *ports[i];
-      const Bytes missing = std::max(port.overflow.in_worst_pause,
-                                     headroom_needed(scenario_, port.end).size - port.headroom);
-      std::string message =
-          fmt::format("{} dropped, since the headroom of {} bytes is {} bytes too small. {}",
-                      count_of(port.overflow.frames, "lossless frame"), port.headroom.count(),
-                      missing.count(), headroom_mend(port));
-      if (i + 1 == kMostOfOneCode && ports.size() > kMostOfOneCode) {
-        message += fmt::format(" {} more ports did the same; see ports.csv.", ports.size() - i - 1);
-      }
-      add("headroom-too-small", Severity::kError, topology_.place_name(port.end), message);
-    }
+    std::ranges::move(list.take(), std::back_inserter(findings_));
   }
 
   void check_timeouts() {
@@ -191,17 +167,8 @@ class Diagnosis {
                     of_all(cut), when));
   }
 
-  // Even a lone flow's frames can wait for a slightly longer one, or for an ACK.
   void check_contention() {
-    constexpr int64_t kIncidentalFrames = 3;
-    const Totals& totals = results_.totals;
-    if (results_.ending == Ending::kControllerFault) return;
-    if (totals.ecn_marks + totals.drops + totals.pause_frames > 0) return;
-    const Bytes mtu = std::ranges::max(scenario_.host_settings, {}, &HostSettings::mtu).mtu;
-    const auto queued = [&](const PortResult& port) {
-      return port.queue.max > (mtu + 128_B) * kIncidentalFrames;
-    };
-    if (std::ranges::any_of(results_.ports, queued)) return;
+    if (results_.ending == Ending::kControllerFault || had_contention(scenario_, results_)) return;
     add("no-contention", Severity::kInfo, "fabric",
         "Nothing ever queued, so this run says nothing about the controller. Send from several "
         "hosts to one, or raise the load.");
@@ -214,6 +181,18 @@ class Diagnosis {
 };
 
 }  // namespace
+
+// Even a lone flow's frames can wait for a slightly longer one, or for an ACK.
+bool had_contention(const Scenario& scenario, const Results& results) {
+  constexpr int64_t kIncidentalFrames = 3;
+  constexpr Bytes kLongestHeaders = 128_B;
+  const Totals& totals = results.totals;
+  if (totals.ecn_marks + totals.drops + totals.pause_frames > 0) return true;
+  const Bytes mtu = std::ranges::max(scenario.host_settings, {}, &HostSettings::mtu).mtu;
+  return std::ranges::any_of(results.ports, [&](const PortResult& port) {
+    return port.queue.max > (mtu + kLongestHeaders) * kIncidentalFrames;
+  });
+}
 
 std::vector<Finding> diagnose(const Scenario& scenario, const Results& results) {
   return Diagnosis(scenario, results).findings();

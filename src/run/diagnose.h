@@ -9,6 +9,8 @@
 
 namespace rocelab {
 
+bool had_contention(const Scenario& scenario, const Results& results);
+
 std::vector<Finding> diagnose(const Scenario& scenario, const Results& results);
 
 Finding describe_fault(const Scenario& scenario, const Results& results,

@@ -1,28 +1,22 @@
 // All that a run found. Nothing here depends on the machine or the wall clock.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/finding.h"
 #include "core/units.h"
 #include "doca/pcc_report.h"
+#include "fabric/deadlock.h"
 #include "fabric/nic/connection.h"
 #include "fabric/port.h"
 #include "fabric/switch/switch.h"
 #include "scenario/workload.h"
 
 namespace rocelab {
-
-enum class Severity : uint8_t { kError, kWarning, kInfo };
-
-struct Finding {
-  std::string code;
-  Severity severity = Severity::kInfo;
-  std::string where;
-  std::string message;  // The evidence, and the mend.
-};
 
 struct FlowResult {
   FlowSpec spec;
@@ -46,11 +40,22 @@ struct PortResult {
   double utilization = 0;
   Duration paused;
   bool paused_at_end = false;
+  std::vector<QosCounters> qos;  // For a host, only the pauses.
   // For switches.
   DepthSummary queue;
-  Bytes headroom;
+  Headroom headroom;
   HeadroomOverflow overflow;
+  std::optional<PortId> cause_of_pauses;
 
+  QosCounters row(uint32_t index) const {
+    const auto found = std::ranges::find(qos, index, &QosCounters::index);
+    return found == qos.end() ? QosCounters() : *found;
+  }
+  int64_t total(int64_t ClassCounters::*counter) const {
+    int64_t sum = 0;
+    for (const QosCounters& counters : qos) sum += counters.queue.*counter;
+    return sum;
+  }
   int64_t drops() const {
     return events.lost_on_link.frames + events.buffer_drops.frames + events.no_route_drops.frames;
   }
@@ -62,6 +67,14 @@ struct Percentiles {
   double p99 = 0;
 };
 
+// The region that came nearest to some threshold, or went farthest past it.
+struct Closest {
+  LinkEnd port;
+  uint8_t index = 0;
+  bool is_ingress = false;
+  Fill fill;
+};
+
 struct Totals {
   int64_t packet_hops = 0;
   int64_t finished_flows = 0;
@@ -70,12 +83,21 @@ struct Totals {
   std::optional<Percentiles> slowdown;  // Of the flows that finished.
   DepthSummary queue;
   std::optional<LinkEnd> busiest_port;
+  std::optional<Closest> closest_to_mark;
+  std::optional<Closest> closest_to_pause;
+  std::optional<Closest> closest_to_drop;
   int64_t drops = 0;
   int64_t pause_frames = 0;
   int64_t ecn_marks = 0;
   int64_t cnps = 0;
   int64_t retransmitted_packets = 0;
   int64_t timeouts = 0;
+};
+
+// Payload.
+struct BackgroundTotals {
+  Bytes sent;
+  Bytes delivered;
 };
 
 struct PauseRecord {
@@ -98,13 +120,19 @@ struct Results {
   Time start;  // Of the first flow.
   Time end;
   std::vector<FlowResult> flows;
-  std::vector<PortResult> ports;
+  std::vector<PortResult> ports;  // In order of node and port.
+  std::optional<BackgroundTotals> background;
+  std::vector<Deadlock> deadlocks;
   Totals totals;
   std::string digest;
   std::vector<Finding> findings;
   std::vector<PccReport> controllers;
   std::vector<PauseRecord> pauses;
   std::vector<QueueSnapshot> queue_snapshots;
+
+  const PortResult& port(LinkEnd place) const {
+    return *std::ranges::lower_bound(ports, place, {}, &PortResult::end);
+  }
 };
 
 }  // namespace rocelab

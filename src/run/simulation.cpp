@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <chrono>
 
+#include "audit/fabric_audit.h"
 #include "core/unit_text.h"
 #include "fabric/faults.h"
 #include "run/collect.h"
 #include "run/diagnose.h"
 #include "run/diagnose_controllers.h"
+#include "run/diagnose_pauses.h"
 
 namespace rocelab {
 namespace {
@@ -18,15 +20,16 @@ namespace {
 Time time_limit(const Scenario& scenario) { return std::min(scenario.stop, Time(kLongestRun * 2)); }
 
 Routes checked_routes(const Scenario& scenario, const Workload& workload) {
-  Routes routes(scenario.topology, workload.flows);
+  Routes routes(scenario, ends_of(workload.flows));
   for (size_t index = 0; index < workload.flows.size(); ++index) {
     const FlowSpec& flow = workload.flows[index];
-    if (!routes.path(flow, false).empty()) continue;
-    throw InputError(workload.position_of(index, scenario),
-                     fmt::format("there is no path from host {} to host {}",
-                                 scenario.topology.node(flow.source).name,
-                                 scenario.topology.node(flow.destination).name),
-                     "Join them through switches; hosts do not forward.");
+    if (!routes.path(flow, false).empty() && !routes.path(flow, true).empty()) continue;
+    throw InputError(
+        workload.position_of(index, scenario),
+        fmt::format("there is no path from host {} to host {}",
+                    scenario.topology.node(flow.source).name,
+                    scenario.topology.node(flow.destination).name),
+        "Join them through switches, by ports that are not set down. Hosts do not forward.");
   }
   return routes;
 }
@@ -34,7 +37,7 @@ Routes checked_routes(const Scenario& scenario, const Workload& workload) {
 void check_logged_flow(const Scenario& scenario, const std::vector<FlowSpec>& flows) {
   if (!scenario.log_events_of) return;
   const uint32_t flow = *scenario.log_events_of;
-  if (flow >= flows.size()) {
+  if (flow >= flows.size() || flows[flow].is_background()) {
     throw InputError(
         scenario.log_events_position, fmt::format("there is no flow {}", flow),
         fmt::format("Flows count from 0, as in flows.csv, and there are {}.", flows.size()));
@@ -46,47 +49,6 @@ void check_logged_flow(const Scenario& scenario, const std::vector<FlowSpec>& fl
   }
 }
 
-// A deadlocked fabric still has events, since its switches refresh their pauses for ever.
-class StallDetector {
- public:
-  StallDetector(const Scenario& scenario, const Fabric& fabric)
-      : fabric_(fabric), nodes_(static_cast<NodeId>(scenario.topology.nodes().size())) {
-    for (const Link& link : scenario.topology.links()) {
-      period_ = std::max(period_, kShortestPeriod + link.cable.delay * 4);
-    }
-  }
-
-  bool is_stalled() {
-    if (fabric_.now() < next_check_) return false;
-    next_check_ = fabric_.now() + period_;
-    if (fabric_.has_commands() || std::ranges::any_of(fabric_.hosts(), &Host::has_plans)) {
-      moved_ = -1;
-      return false;
-    }
-    const int64_t before = std::exchange(moved_, frames_moved());
-    return before == moved_;
-  }
-
- private:
-  static constexpr Duration kShortestPeriod = 10_ms;
-
-  int64_t frames_moved() const {
-    int64_t frames = 0;
-    for (NodeId id = 0; id < nodes_; ++id) {
-      for (const Port& port : fabric_.node(id).ports()) {
-        frames += port.sent.frames - port.events.pfc_sent.frames;
-      }
-    }
-    return frames;
-  }
-
-  const Fabric& fabric_;
-  NodeId nodes_;
-  Duration period_;
-  Time next_check_;
-  int64_t moved_ = -1;
-};
-
 }  // namespace
 
 Simulation::Simulation(const Scenario& scenario)
@@ -94,12 +56,14 @@ Simulation::Simulation(const Scenario& scenario)
       workload_(generate_workload(scenario)),
       routes_(checked_routes(scenario, workload_)),
       controllers_(scenario),
-      fabric_(scenario, workload_.flows, routes_, controllers_.by_settings(), make_observers()) {
+      fabric_(scenario, workload_.flows, routes_, controllers_.by_settings(), make_observers()),
+      deadlocks_(scenario, fabric_) {
   for (const FlowSpec& flow : workload_.flows) {
+    if (flow.is_background()) break;
     first_start_ = std::min(first_start_, flow.start);
     total_bytes_ += static_cast<double>(flow.size.count());
   }
-  if (!workload_.flows.empty() && scenario.stop <= first_start_) {
+  if (first_start_ != Time::never() && scenario.stop <= first_start_) {
     throw InputError(
         scenario.stop_position,
         fmt::format("the run stops at {}, before its first flow starts at {}",
@@ -109,10 +73,19 @@ Simulation::Simulation(const Scenario& scenario)
   check_logged_flow(scenario, workload_.flows);
   schedule_faults(scenario, fabric_);
   controllers_.schedule_commands(fabric_);
+  foreseen_ = audit_flows(scenario, workload_.flows, routes_);
+}
+
+void Simulation::capture_into(const std::filesystem::path& folder) {
+  for (const Capture& capture : scenario_.captures) {
+    captures_.open(capture, folder, {scenario_, workload_.flows, routes_, fabric_});
+    fabric_.tap(capture.port);
+    fabric_.tap(scenario_.topology.far_end(capture.port));
+  }
 }
 
 Observers Simulation::make_observers() {
-  Observers observers;
+  Observers observers{.frames = &captures_};
   if (scenario_.log_pauses) observers.pauses = &pauses_.emplace(scenario_.topology);
   if (std::optional<QueueSampling> sampling = scenario_.queue_sampling) {
     sampling->until = std::min(sampling->until, scenario_.stop);
@@ -137,8 +110,14 @@ Results Simulation::run(const ProgressWatcher& watcher) {
   if (fault) now = std::max(now, fault->place().time);
   Results results = collect(scenario_, workload_.flows, fabric_, ending, now);
   results.controllers = controllers_.reports();
-  results.findings = diagnose(scenario_, results);
-  std::ranges::move(diagnose_controllers(scenario_, results), std::back_inserter(results.findings));
+  captures_.finish(now);
+  deadlocks_.look();
+  results.deadlocks = deadlocks_.found();
+  for (const std::vector<Finding>& some :
+       {foreseen_, diagnose_pauses(scenario_, routes_, results), diagnose(scenario_, results),
+        diagnose_controllers(scenario_, results)}) {
+    results.findings.insert(results.findings.end(), some.begin(), some.end());
+  }
   std::ranges::stable_sort(results.findings, {}, &Finding::severity);
   if (fault)
     results.findings.insert(results.findings.begin(), describe_fault(scenario_, results, *fault));
@@ -152,10 +131,14 @@ Ending Simulation::advance(const ProgressWatcher& watcher) {
   constexpr auto kWatchPeriod = std::chrono::milliseconds(100);
   constexpr uint64_t kVisitsBetweenLooks = 4096;
   const Time limit = time_limit(scenario_);
-  StallDetector stall(scenario_, fabric_);
+  StallWatch stall(scenario_, fabric_);
+  FlowsWatch flows(scenario_, fabric_);
   auto next_watch = Clock::now() + kWatchPeriod;
   uint64_t next_look = 0;
   while (fabric_.step(limit)) {
+    captures_.write_before(fabric_.now());
+    deadlocks_.look_if_due();
+    if (flows.are_over()) return Ending::kFlowsOver;
     if (stall.is_stalled()) return Ending::kStalled;
     if (!watcher || fabric_.node_visits() < next_look) continue;
     next_look = fabric_.node_visits() + kVisitsBetweenLooks;

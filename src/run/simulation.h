@@ -5,9 +5,11 @@
 #include <optional>
 
 #include "fabric/fabric.h"
+#include "run/captures.h"
 #include "run/controllers.h"
 #include "run/recorders.h"
 #include "run/results.h"
+#include "run/watches.h"
 #include "scenario/scenario.h"
 #include "traffic/generate.h"
 
@@ -27,6 +29,8 @@ class Simulation {
   // `scenario` must outlive the simulation.
   explicit Simulation(const Scenario& scenario);
 
+  // Before the run. Without it, the scenario's captures are not made.
+  void capture_into(const std::filesystem::path& folder);
   // Runs to the end, once.
   Results run(const ProgressWatcher& watcher = {});
 
@@ -43,7 +47,10 @@ class Simulation {
   Controllers controllers_;
   std::optional<PauseRecorder> pauses_;
   std::optional<QueueSampler> queues_;
+  CaptureRecorder captures_;
   Fabric fabric_;
+  DeadlockWatch deadlocks_;
+  std::vector<Finding> foreseen_;  // From the configuration alone.
   Time first_start_ = Time::never();
   double total_bytes_ = 0;
 };

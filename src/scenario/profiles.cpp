@@ -59,7 +59,7 @@ constexpr NicProfile ns3_nic() {
   nic.default_message = kWholeFlow;
   nic.nak_repeat = 500_us;
   nic.sends_cnps = false;
-  nic.pause_priorities = 0xff;
+  nic.pause_priorities = kEveryPriority;
   nic.repace = false;
   nic.baseline = Baseline::kNs3Largest;
   return nic;
@@ -74,6 +74,7 @@ constexpr AsicProfile spectrum(std::string_view name, Bytes buffer, Bytes cell, 
   asic.most_ports = most_ports;
   asic.capacity = capacity;
   asic.port_reserve = 10_KiB;
+  asic.least_set_aside = 0.115;
   asic.tile_delay = tile_delay;
   return asic;
 }

@@ -106,6 +106,8 @@ struct AsicProfile {
   int64_t most_ports = 0;
   Rate capacity;
   Bytes port_reserve;  // Taken from the pools for each port; each lossless group may use as much.
+  // A chip keeps headroom and reserves for all its ports, not only for those with a cable.
+  double least_set_aside = 0;
   int64_t ecn_step_cells = 64;
 
   HeadroomRule headroom_rule = HeadroomRule::kSpectrum;

@@ -13,35 +13,77 @@
 #include "scenario/profiles.h"
 #include "scenario/qos.h"
 #include "scenario/topology.h"
+#include "scenario/tos.h"
 #include "scenario/workload.h"
 
 namespace rocelab {
 
 constexpr Duration kLongestRun = 1'000'000_s;
 
+constexpr Bytes kEthernetFraming = 18_B;  // The header and checksum, which an MTU leaves out.
+constexpr Bytes kVlanTag = 4_B;
+
 struct HostSettings {
   NicProfile nic;
   uint8_t tos = 0;
+  std::optional<uint8_t> ack_tos;  // Empty answers in the class that the sender chose.
+  // The NIC's own priority, for its PFC and, with a VLAN, for the tag.
+  DscpMap priority_of_dscp = by_top_bits();
+  bool trusts_dscp = true;
+  bool link_pause = false;
+  std::optional<uint16_t> vlan;
+  Bytes link_mtu = kLargestMtu;
   Bytes mtu;
   Bytes message;
   ControllerChoice controller;
+
+  // What goes on the wire when an application asks for this.
+  uint8_t tos_sent(uint8_t asked) const { return nic.sets_ect ? with_ecn(asked, kEct0) : asked; }
+  uint8_t tos_of_acks(uint8_t data_tos) const { return ack_tos ? tos_sent(*ack_tos) : data_tos; }
 };
 
 struct SwitchSettings {
   AsicProfile asic;
   Qos qos;
   Position position;
+  bool is_assumed = false;  // No configuration was given for it.
 };
 
-// Acts on what `from` sends to `to`, over every link between them; `down` cuts both directions.
+// Acts on what `from` sends to `to`, over every link between them or over `link` alone. `down`
+// cuts both directions.
 struct Fault {
   NodeId from = 0;
   NodeId to = 0;
+  std::optional<LinkId> link;
   double drop = 0;
   double mark = 0;
   bool down = false;
   Time at;
   Time until = Time::never();
+};
+
+struct HostFault {
+  std::vector<NodeId> hosts;
+  Rate receive_rate = Rate::max();
+  bool pause_storm = false;
+  Time at;
+  Time until = Time::never();
+};
+
+struct StaticRoute {
+  NodeId at = 0;
+  NodeId destination = 0;
+  std::vector<PortId> ports;
+  Position position;
+};
+
+struct Capture {
+  LinkEnd port;
+  std::string file;  // In the output folder.
+  Bytes snap_length;
+  Time from;
+  Time until = Time::never();
+  Position position;
 };
 
 // Asks for every switch port's queue to be sampled from `from` to `until`, both included.
@@ -63,8 +105,11 @@ struct Scenario {
   std::vector<SwitchSettings> switch_settings;
   std::vector<uint32_t> settings_of_node;
 
-  std::vector<Traffic> traffic;
+  std::vector<StaticRoute> routes;
+  std::vector<Traffic> traffic;  // Background entries come last.
   std::vector<Fault> faults;
+  std::vector<HostFault> host_faults;
+  std::vector<Capture> captures;
   std::vector<ControllerCommand> commands;
 
   std::optional<uint32_t> log_events_of;  // A flow.
@@ -75,9 +120,19 @@ struct Scenario {
   const HostSettings& host(NodeId id) const { return host_settings[settings_of_node[id]]; }
   const SwitchSettings& switch_at(NodeId id) const { return switch_settings[settings_of_node[id]]; }
 
-  const Framing& framing_of(NodeId id) const {
-    return topology.node(id).is_switch ? switch_at(id).asic.framing : host(id).nic.framing;
-  }
+  // These two are for a switch's port, whose settings are `qos`.
+  const PortQos& qos_at(LinkEnd port) const;
+  uint8_t priority_at(LinkEnd port, const PortQos& qos, uint32_t dscp) const;
+
+  // The host whose VLAN tag this port's link carries, if any. Links between switches have none.
+  const HostSettings* tagging_host(LinkEnd port) const;
+  Framing framing_at(LinkEnd port) const;
+  Bytes mtu_of(LinkEnd port) const;
+  // That can cross the port's link.
+  Bytes longest_frame(LinkEnd port) const;
+  // By the port, when they come as PFC frames or as pauses of the whole link.
+  PriorityMask pauses_obeyed(LinkEnd port, bool whole_link) const;
+
   Duration latency_of(NodeId id) const {
     return topology.node(id).is_switch ? switch_at(id).asic.latency : host(id).nic.latency;
   }

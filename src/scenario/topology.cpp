@@ -51,7 +51,16 @@ LinkEnd Topology::far_end(LinkEnd end) const {
   return link.a.node == end.node ? link.b : link.a;
 }
 
+std::vector<PortId> Topology::ports_between(NodeId from, NodeId to) const {
+  std::vector<PortId> ports;
+  for (PortId port = 0; port < nodes_[from].links.size(); ++port) {
+    if (far_end({from, port}).node == to) ports.push_back(port);
+  }
+  return ports;
+}
+
 std::string Topology::port_name(LinkEnd end) const {
+  if (!nodes_[end.node].port_names.empty()) return nodes_[end.node].port_names[end.port];
   return nodes_[end.node].is_switch ? fmt::format("swp{}", end.port + 1)
                                     : fmt::format("eth{}", end.port);
 }

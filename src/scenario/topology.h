@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,14 +25,18 @@ constexpr Duration kLongestDelay = 100_ms;
 struct Cable {
   Rate speed;
   Duration delay;
-  // Whether switches size their headroom for this delay, or for the length in their config.
-  bool length_known = true;
+  // The delay that switches size their headroom for. If empty, they believe their configs.
+  std::optional<Duration> sized_for{};
   double loss = 0;
+  Bytes mtu = Bytes::max();  // Of something on the way that neither end knows of.
+  bool down = false;         // By the configuration of one end.
 };
 
 struct LinkEnd {
   NodeId node = 0;
   PortId port = 0;
+
+  auto operator<=>(const LinkEnd&) const = default;
 };
 
 struct Link {
@@ -43,13 +48,18 @@ struct Link {
 struct NodeSpec {
   std::string name;
   bool is_switch = false;
-  std::vector<LinkId> links;  // By port.
+  std::vector<LinkId> links;              // By port.
+  std::vector<std::string> port_names{};  // Empty for the usual ones.
 };
 
 class Topology {
  public:
   NodeId add_node(std::string name, bool is_switch);
   void add_link(NodeId a, NodeId b, const Cable& cable);
+  void name_ports(NodeId id, std::vector<std::string> names) {
+    nodes_[id].port_names = std::move(names);
+  }
+  Cable& cable_of(LinkId id) { return links_[id].cable; }
 
   const std::vector<NodeSpec>& nodes() const { return nodes_; }
   const std::vector<Link>& links() const { return links_; }
@@ -57,14 +67,17 @@ class Topology {
   std::vector<NodeId> hosts() const;
 
   const Cable& cable_at(LinkEnd end) const { return link_at(end).cable; }
+  LinkId link_id(LinkEnd end) const { return nodes_[end.node].links[end.port]; }
   LinkEnd far_end(LinkEnd end) const;
-  // "swp1" on a switch, "eth0" on a host.
+  // Those of `from` that are cabled to `to`.
+  std::vector<PortId> ports_between(NodeId from, NodeId to) const;
+  // Unless a file named it, "swp1" on a switch and "eth0" on a host.
   std::string port_name(LinkEnd end) const;
   // "sw0:swp1".
   std::string place_name(LinkEnd end) const;
 
  private:
-  const Link& link_at(LinkEnd end) const { return links_[nodes_[end.node].links[end.port]]; }
+  const Link& link_at(LinkEnd end) const { return links_[link_id(end)]; }
 
   std::vector<NodeSpec> nodes_;
   std::vector<Link> links_;

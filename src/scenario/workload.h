@@ -29,6 +29,10 @@ struct FlowSpec {
   std::optional<uint8_t> tos;   // Empty takes the host's.
   std::optional<uint8_t> slot;  // Likewise.
   int line = 0;                 // In a trace file.
+  Rate background_rate{};
+
+  // Then it is no queue pair, but UDP at that rate.
+  bool is_background() const { return !background_rate.is_zero(); }
 };
 
 // A cumulative distribution, linear between its points.
@@ -75,8 +79,18 @@ struct Trace {
   std::vector<FlowSpec> flows;
 };
 
+// UDP at a steady rate, which takes no notice of marks or loss.
+struct Background {
+  std::vector<NodeId> sources;
+  std::vector<NodeId> destinations;
+  Rate rate;  // On the wire, for each pair.
+  uint8_t tos = 0;
+  Time start;
+  std::optional<Duration> duration;
+};
+
 struct Traffic {
-  std::variant<FlowGroup, Permutation, Poisson, Trace> pattern;
+  std::variant<FlowGroup, Permutation, Poisson, Trace, Background> pattern;
   Position position;
   std::optional<uint8_t> slot{};
 };

@@ -71,6 +71,22 @@ class Generator {
     flows_.insert(flows_.end(), trace.flows.begin(), trace.flows.end());
   }
 
+  void operator()(const Background& background) {
+    constexpr uint16_t kDiscardPort = 9;
+    const size_t first = flows_.size();
+    (*this)(FlowGroup{background.sources, background.destinations, kEndless, background.start});
+    for (FlowSpec& flow : std::span(flows_).subspan(first)) {
+      flow.destination_port = kDiscardPort;
+      flow.tos = background.tos;
+      const bool is_cabled = !topology_.node(flow.source).links.empty();
+      flow.background_rate = std::min(
+          background.rate, is_cabled ? topology_.cable_at({flow.source, 0}).speed : kFastestLink);
+      if (background.duration) {
+        flow.size = std::max(bytes_sent_in(*background.duration, flow.background_rate), 1_B);
+      }
+    }
+  }
+
  private:
   void add_incasts(const Poisson& poisson, const IncastOverlay& incast, double capacity) {
     const double flows = capacity * incast.load / static_cast<double>(incast.size.count());

@@ -153,8 +153,8 @@ class Checker {
     }
     for (Finding finding : results.findings) {
       // A case's own set-up is no news, and not every controller is meant to heed marks.
-      const bool set_up = finding.code == "no-contention" || finding.code == "ack-timeouts" ||
-                          finding.code == "probes-unanswered" ||
+      const bool set_up = finding.code == "no-contention" || finding.code == "no-pause" ||
+                          finding.code == "ack-timeouts" || finding.code == "probes-unanswered" ||
                           (finding.code == "controller-idle" &&
                            (hard_case.name == "slot 15" || hard_case.name == "marking stops"));
       finding.where = hard_case.name;
@@ -185,12 +185,8 @@ std::string check_text(const CheckReport& report) {
                                  rounded(totals->queue.mean), totals->drops)
                    : fmt::format("  {:<15}{:>12}\n", name, "failed");
   }
-  const auto count = [&](Severity severity) {
-    return std::ranges::count(report.findings, severity, &Finding::severity);
-  };
-  return fmt::format("{}{}\n{}, {}. All of this is modelled.\n", text,
-                     terminal_findings(report.findings), count_of(count(Severity::kError), "error"),
-                     count_of(count(Severity::kWarning), "warning"));
+  return fmt::format("{}{}\n{} All of this is modelled.\n", text,
+                     terminal_findings(report.findings), terminal_verdict(report.findings));
 }
 
 std::string check_json(const CheckReport& report) {

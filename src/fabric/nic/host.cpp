@@ -5,13 +5,16 @@
 namespace rocelab {
 
 Host::Host(NodeId id, const Surroundings& around, const Transport& transport,
-           std::span<Connection> connections, std::vector<FlowId> flows)
+           const Transport& datagram_transport, std::span<Connection> connections,
+           std::vector<FlowId> flows)
     : Node(id, around),
       transport_(transport),
       connections_(connections),
       sending_(port_count()),
       random_(around.scenario.seed, Stream::kNic, id),
+      datagram_transport_(datagram_transport),
       flows_(std::move(flows)) {
+  for (const FlowId flow : flows_) queue_pairs_ += around.flows[flow].is_background() ? 0U : 1U;
   const NicProfile& nic = transport.nic;
   view_.id = id;
   view_.clock_offset =
@@ -33,9 +36,7 @@ void Host::run_until(Time end, Outbox& outbox) {
     } else if (event.slot < 2 * count) [[likely]] {
       on_departure(event.slot - count, event.time, outbox);
     } else if (event.slot < 3 * count) {
-      const PortId port = event.slot - 2 * count;
-      port_at(port).pause.expire(event.time);
-      on_pause_change(port, event.time);
+      on_pause_timer(event.slot - 2 * count, event.time, outbox);
     } else {
       on_timer(event.time);
     }
@@ -45,7 +46,7 @@ void Host::run_until(Time end, Outbox& outbox) {
 inline void Host::on_arrival(PortId port, Time now, Outbox& outbox) {
   const Packet packet = receive(port);
   if (packet.kind == PacketKind::kPause) [[unlikely]] {
-    receive_pause(port, packet, transport_.nic.pause_priorities, now);
+    receive_pause(port, packet, now);
   } else if (packet.destination != id()) [[unlikely]] {
     // From a neighbouring host that had no route left, and fell back on its first port.
     port_at(port).events.no_route_drops.add(packet);
@@ -53,7 +54,13 @@ inline void Host::on_arrival(PortId port, Time now, Outbox& outbox) {
   } else if (packet.is_reply()) {
     on_reply(packet, now);
   } else if (packet.kind == PacketKind::kData) [[likely]] {
-    on_data(packet, now, outbox);
+    if (!intakes_.empty() && intakes_[port].is_in_the_way()) [[unlikely]] {
+      hold_data(port, packet, now);
+    } else {
+      on_data(packet, now, outbox);
+    }
+  } else if (packet.kind == PacketKind::kDatagram) {
+    connections_[packet.flow].responder.on_datagram();
   } else if (Packet reply = reply_to(packet); answer_probe(packet, reply, now)) {
     send_reply(reply, now, outbox);
   } else {
@@ -64,7 +71,7 @@ inline void Host::on_arrival(PortId port, Time now, Outbox& outbox) {
 inline Packet Host::reply_to(const Packet& request) const {
   Packet reply = request;
   reply.destination = around().flows[request.flow].source;
-  reply.clear_ce();
+  reply.tos = connections_[request.flow].responder.ack_tos();
   reply.flags &= static_cast<uint8_t>(~(Packet::kAckRequest | Packet::kCollectsHops));
   return reply;
 }
@@ -150,7 +157,8 @@ inline void Host::send_reply(const Packet& reply, Time now, Outbox& outbox) {
     port = around().routes.port_for(id(), around().flows[reply.flow], true).value_or(0);
   }
   const Sending& sending = sending_[port];
-  const bool held = (sending.ready() | (sending.stopped & bit(priority_of(reply.tos)))) != 0;
+  const bool held =
+      (sending.ready() | (sending.stopped & bit(transport_.priority_of(reply.tos)))) != 0;
   if (held || now < port_at(port).busy_until) {
     queue_control(port, reply);
   } else {
@@ -160,19 +168,21 @@ inline void Host::send_reply(const Packet& reply, Time now, Outbox& outbox) {
 }
 
 inline void Host::queue_control(PortId port, const Packet& packet) {
-  const uint32_t priority = priority_of(packet.tos);
+  const uint32_t priority = transport_.priority_of(packet.tos);
   sending_[port].control[priority].push(packet);
   sending_[port].waiting |= bit(priority);
 }
 
 inline void Host::on_departure(PortId port, Time now, Outbox& outbox) {
   Sending& sending = sending_[port];
-  if (sending.ready() != 0) {
+  if (sending.ready() >= Sending::kPauseDue) [[unlikely]] {
+    send(port_at(port), make_pause_frame(port, now), now, outbox);
+  } else if (sending.ready() != 0) {
     const uint32_t priority = static_cast<uint32_t>(std::bit_width(sending.ready())) - 1;
     Ring<Packet>& queue = sending.control[priority];
     Packet packet = queue.front();
     queue.pop();
-    if (queue.empty()) sending.waiting = without(sending.waiting, bit(priority));
+    if (queue.empty()) sending.waiting &= ~uint32_t{bit(priority)};
     if (packet.kind == PacketKind::kProbe) packet.sequence = view_.clock(now);
     send(port_at(port), packet, now, outbox);
   } else if (Requester* const sender = sending.arbiter.pick(now)) {
@@ -191,6 +201,19 @@ inline void Host::on_departure(PortId port, Time now, Outbox& outbox) {
     }
   }
   schedule_departure(port, now);
+}
+
+void Host::on_pause_timer(PortId port, Time now, Outbox& outbox) {
+  PauseState& pause = port_at(port).pause;
+  if (pause.next_expiry() <= now) {
+    pause.expire(now);
+    on_pause_change(port, now);
+  }
+  if (!intakes_.empty()) {
+    while (intakes_[port].next_delivery() <= now) on_data(intakes_[port].deliver(), now, outbox);
+    review_intake(port, now);
+  }
+  set_pause_timer(port);
 }
 
 void Host::schedule_departure(PortId port, Time now) {

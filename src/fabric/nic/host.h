@@ -9,6 +9,7 @@
 #include "fabric/nic/arbiter.h"
 #include "fabric/nic/connection.h"
 #include "fabric/nic/credit_pool.h"
+#include "fabric/nic/intake.h"
 #include "fabric/nic/transport.h"
 #include "fabric/node.h"
 
@@ -18,26 +19,32 @@ class Host final : public Node {
  public:
   // `flows` are those that it sends, in order of start.
   Host(NodeId id, const Surroundings& around, const Transport& transport,
-       std::span<Connection> connections, std::vector<FlowId> flows);
+       const Transport& datagram_transport, std::span<Connection> connections,
+       std::vector<FlowId> flows);
 
   void run_until(Time end, Outbox& outbox) override;
   void on_routes_changed(Time now);
+  void set_receiver_fault(const ReceiverFault& fault, Time now);
 
   const NicView& view() const { return view_; }
   // Whether it will send something even if no frame ever reaches it.
   bool has_plans() const;
+  // Background traffic aside.
+  bool is_done() const { return retired_ == queue_pairs_; }
   // Payload acknowledged so far, over all its flows.
   Bytes acked() const;
 
  private:
-  // ACKs, CNPs and probes go before data, the highest priority first.
+  // A pause goes first, then ACKs, CNPs and probes from the highest priority down, and then data.
   struct Sending {
-    PriorityMask waiting = 0;
-    PriorityMask stopped = 0;
+    static constexpr uint32_t kPauseDue = 1U << kPriorities;
+
+    uint32_t waiting = 0;  // Priorities, and that.
+    uint32_t stopped = 0;
     Arbiter arbiter;
     std::array<Ring<Packet>, kPriorities> control;
 
-    PriorityMask ready() const { return without(waiting, stopped); }
+    uint32_t ready() const { return waiting & ~stopped; }
   };
 
   // host.cpp: the path of a frame.
@@ -50,7 +57,14 @@ class Host final : public Node {
   void send_reply(const Packet& reply, Time now, Outbox& outbox);
   void queue_control(PortId port, const Packet& packet);
   void on_departure(PortId port, Time now, Outbox& outbox);
+  void on_pause_timer(PortId port, Time now, Outbox& outbox);
   void schedule_departure(PortId port, Time now);
+
+  // host_intake.cpp.
+  void hold_data(PortId port, const Packet& data, Time now);
+  void review_intake(PortId port, Time now);
+  Packet make_pause_frame(PortId port, Time now);
+  void set_pause_timer(PortId port);
 
   // host_probes.cpp.
   void prepare_probe(Requester& sender, Packet& probe);
@@ -69,12 +83,15 @@ class Host final : public Node {
   const Transport& transport_;
   std::span<Connection> connections_;
   std::vector<Sending> sending_;
+  std::vector<Intake> intakes_;  // Empty until a fault needs them.
   // No timeout is due before this. Every one is equally long, so a new one never comes first.
   Time check_timeouts_at_ = Time::never();
   CreditPool credits_;
   Random random_;
   NicView view_;
+  const Transport& datagram_transport_;
   std::vector<FlowId> flows_;
+  size_t queue_pairs_ = 0;
   size_t started_ = 0;
   size_t retired_ = 0;
   Bytes acked_by_retired_;

@@ -29,18 +29,20 @@ void Host::start_flow(FlowId flow, Time now) {
   const FlowSpec& spec = around().flows[flow];
   Connection& connection = connections_[flow];
   const PortId port = around().routes.port_for(id(), spec, false).value_or(0);
-  const FlowContext context{.nic = &view_,
-                            .flow = flow,
-                            .peer = spec.destination,
-                            .slot = spec.slot,
-                            .tos = transport_.tos_of(spec),
-                            .switches = connection.baseline.switches,
-                            .start = now,
-                            .line_rate = port_at(port).rate,
-                            .mtu = transport_.mtu,
-                            .base_rtt = connection.baseline.base_rtt,
-                            .bdp = connection.baseline.bdp};
-  connection.requester = std::make_unique<Requester>(spec, context, transport_);
+  const FlowContext context{
+      .nic = &view_,
+      .flow = flow,
+      .peer = spec.destination,
+      .slot = spec.slot,
+      .tos = transport_.tos_of(spec),
+      .switches = connection.baseline.switches,
+      .start = now,
+      .line_rate = spec.is_background() ? spec.background_rate : port_at(port).rate,
+      .mtu = transport_.mtu,
+      .base_rtt = connection.baseline.base_rtt,
+      .bdp = connection.baseline.bdp};
+  connection.requester = std::make_unique<Requester>(
+      spec, context, spec.is_background() ? datagram_transport_ : transport_);
   seat(*connection.requester, port, now);
 }
 
@@ -57,7 +59,7 @@ void Host::retire(Requester& sender, Time now) {
   acked_by_retired_ += sender.acked();
   sending_[sender.seat().port].arbiter.remove(sender);
   connection.requester.reset();
-  if (++retired_ == started_) {
+  if (++retired_ == started_ || is_done()) {
     check_timeouts_at_ = Time::never();
     set_timer();
   }
@@ -77,7 +79,7 @@ void Host::on_pause_change(PortId port, Time now) {
     sender.set_paused((pause.stopped() & bit(sender.priority())) != 0, now);
     sending.arbiter.update(sender);
   });
-  agenda().set(pause_slot(port), pause.next_expiry());
+  set_pause_timer(port);
   schedule_departure(port, now);
 }
 
@@ -96,10 +98,14 @@ void Host::on_routes_changed(Time now) {
 
 bool Host::has_plans() const {
   const auto will_send = [](const Sending& sending) {
-    return sending.ready() != 0 || sending.arbiter.next_turn() != Time::never();
+    return (sending.ready() & ~Sending::kPauseDue) != 0 ||
+           sending.arbiter.next_turn() != Time::never();
+  };
+  const auto will_deliver = [](const Intake& intake) {
+    return intake.next_delivery() != Time::never();
   };
   return started_ < flows_.size() || check_timeouts_at_ != Time::never() ||
-         std::ranges::any_of(sending_, will_send);
+         std::ranges::any_of(sending_, will_send) || std::ranges::any_of(intakes_, will_deliver);
 }
 
 Bytes Host::acked() const {

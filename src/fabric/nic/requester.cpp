@@ -9,7 +9,8 @@ Requester::Requester(const FlowSpec& spec, const FlowContext& context, const Tra
       destination_(spec.destination),
       tos_(transport.tos_of(spec)),
       messages_(transport.messages_of(spec)),
-      send_limit_(messages_.send_limit(0, transport.nic.send_depth)),
+      send_limit_(spec.is_background() ? messages_.packets()
+                                       : messages_.send_limit(0, transport.nic.send_depth)),
       line_rate_(context.line_rate),
       pacer_(context.line_rate, transport.nic.framing),
       bdp_(context.bdp),
@@ -56,6 +57,7 @@ Packet Requester::send(const WireClock& link, Time now, std::optional<Packet>& p
     probe->kind = PacketKind::kProbe;
     probe->set_size(transport_.nic.probe_frame);
   }
+  packet.kind = transport_.data_kind;
   packet.flags = transport_.data_flags;
   packet.set_size(transport_.data_frame(segment) + transport_.feedback_size(packet.flags));
   if (selected || asks_for_ack(segment)) {
@@ -90,6 +92,7 @@ inline Psn Requester::take_next_psn() {
 }
 
 inline bool Requester::asks_for_ack(const Segment& segment) const {
+  if (transport_.data_kind == PacketKind::kDatagram) return false;
   if (segment.ends_message) return true;
   const NicProfile& nic = transport_.nic;
   if (sent_ < nic.ack_after) return !nic.chunk.is_zero() && (sent_ % nic.chunk).is_zero();

@@ -41,7 +41,8 @@ class Requester {
 
   FlowId flow() const { return flow_; }
   Seat& seat() { return seat_; }
-  uint32_t priority() const { return priority_of(tos_); }
+  uint32_t priority() const { return transport_.priority_of(tos_); }
+  Bytes sent() const { return sent_; }
   Bytes acked() const { return acked_; }
   bool is_over() const { return outcome_.state != SenderOutcome::State::kRunning; }
   // `now` is when it ended, or else when the run does.

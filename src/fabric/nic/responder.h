@@ -16,6 +16,12 @@ class Responder {
   // Packets before this one have been delivered, in order.
   Psn expected() const { return expected_; }
 
+  // Background traffic is only counted.
+  void on_datagram() { ++expected_; }
+
+  uint8_t ack_tos() const { return ack_tos_; }
+  void set_ack_tos(uint8_t tos) { ack_tos_ = tos; }
+
   // Returns the kind of reply that the packet calls for, if any.
   std::optional<PacketKind> on_data(const Packet& data, const Transport& transport, Time now) {
     saw_ce_ |= data.is_ce();
@@ -71,6 +77,7 @@ class Responder {
   std::unique_ptr<Reorder> reorder_;
   int64_t census_ = -1;
   bool saw_ce_ = false;
+  uint8_t ack_tos_ = 0;
 };
 
 }  // namespace rocelab

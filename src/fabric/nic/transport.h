@@ -10,12 +10,15 @@
 
 namespace rocelab {
 
+constexpr Bytes kUdpFraming = 46_B;
+
 struct Transport {
   Transport(const HostSettings& host, HostPrograms host_programs)
       : nic(host.nic),
         mtu(host.mtu),
         message(host.message),
-        tos(host.tos),
+        priority_of_dscp(host.priority_of_dscp),
+        settings(&host),
         programs(host_programs) {
     const Needs needs = programs.algorithm->needs();
     window = nic.window.value_or(needs.window);
@@ -32,12 +35,30 @@ struct Transport {
     if (needs.credits) data_flags |= Packet::kCredited;
   }
 
-  MessageRun messages_of(const FlowSpec& flow) const { return {flow.size, message, mtu}; }
+  // For background traffic: UDP, with no ACKs. A flow's size is then in bytes on the wire.
+  static Transport for_datagrams(const HostSettings& host, Algorithm& steady_rate) {
+    Transport udp(host, {&steady_rate});
+    udp.data_kind = PacketKind::kDatagram;
+    udp.data_flags = 0;
+    udp.message = kWholeFlow;
+    udp.window = Window::kNone;
+    udp.spray = false;
+    udp.nic.paced = true;
+    udp.nic.data_header = kUdpFraming;
+    udp.nic.message_header = {};
+    return udp;
+  }
+
+  MessageRun messages_of(const FlowSpec& flow) const {
+    if (!flow.is_background()) return {flow.size, message, mtu};
+    return {mtu * divide_up(flow.size, mtu + kUdpFraming + nic.framing.gap), kWholeFlow, mtu};
+  }
 
   uint8_t tos_of(const FlowSpec& flow) const {
-    const uint8_t asked = flow.tos.value_or(tos);
-    return nic.sets_ect ? static_cast<uint8_t>((asked & ~Packet::kEcnBits) | Packet::kEct0) : asked;
+    const uint8_t asked = flow.tos.value_or(settings->tos);
+    return flow.is_background() ? asked : settings->tos_sent(asked);
   }
+  uint32_t priority_of(uint8_t tos) const { return priority_of_dscp[dscp_of(tos)]; }
 
   // Frames without the controller's feedback.
   Bytes data_frame(const Segment& segment) const {
@@ -57,7 +78,8 @@ struct Transport {
   NicProfile nic;
   Bytes mtu;
   Bytes message;
-  uint8_t tos;
+  DscpMap priority_of_dscp;
+  const HostSettings* settings;
   HostPrograms programs;
   Window window = Window::kNone;
   bool repace = false;
@@ -65,9 +87,7 @@ struct Transport {
   int64_t ack_every = 1;
   int64_t rewind_packets = 1;
   uint8_t data_flags = 0;
+  PacketKind data_kind = PacketKind::kData;
 };
-
-// A NIC trusts DSCP.
-inline uint32_t priority_of(uint8_t tos) { return tos >> 5U; }
 
 }  // namespace rocelab

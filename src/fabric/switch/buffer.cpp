@@ -6,27 +6,37 @@ namespace {
 // More than any frame's charge.
 constexpr Bytes kLargestCharge = 16_KiB;
 
+// Even if this one region held everything, it would be under its limit.
+void lower_to_calm(Bytes& level, const RegionLimit& limit, const BufferPlan::Side& side) {
+  level = std::min(level, limit.ceiling(side.sizes[limit.pool]) - kLargestCharge * 2);
+}
+
 }  // namespace
 
-SharedBuffer::SharedBuffer(const SwitchSettings& settings, BufferPlan plan)
-    : cell_(settings.asic.cell),
+SharedBuffer::SharedBuffer(const AsicProfile& asic, BufferPlan plan)
+    : cell_(asic.cell),
       per_cell_(static_cast<uint64_t>(divide_up(4096_MiB, cell_))),
-      reserve_(settings.asic.port_reserve),
-      resume_gap_(settings.asic.resume_gap),
-      groups_(kPriorities * plan.ports.size()),
-      plan_(std::move(plan)),
-      lossy_alpha_(settings.qos.lossy_alpha),
-      egress_alpha_(settings.qos.egress_alpha) {
-  const Qos& qos = settings.qos;
-  for (uint32_t priority = 0; priority < kPriorities; ++priority) {
-    const uint8_t group = qos.priorities[priority].group;
-    rules_[group].pool = qos.pool_of_group[group];
-    rules_[group].lossless |= (qos.lossless_priorities & bit(priority)) != 0;
-    egress_pools_[priority] = qos.classes[priority].pool;
+      port_count_(plan.ports.size()),
+      groups_(kPriorities * port_count_),
+      resume_gap_(asic.resume_gap),
+      others_at_peak_(groups_.size()),
+      plan_(std::move(plan)) {
+  for (PortId port = 0; port < port_count_; ++port) {
+    const PortQos& qos = *plan_.ports[port].qos;
+    for (uint32_t priority = 0; priority < kPriorities; ++priority) {
+      const uint32_t index = qos.group_of_priority[priority];
+      Group& group = groups_[index_of(port, index)];
+      group.limit = plan_.group_limit(port, index);
+      group.lossless = plan_.is_lossless(port, index);
+      const RegionLimit queue = plan_.class_limit(port, qos.class_of_priority[priority]);
+      lower_to_calm(calm_below_, group.limit, plan_.ingress);
+      lower_to_calm(ingress_ports_calm_below_, plan_.ingress_port_limit(port, group.limit.pool),
+                    plan_.ingress);
+      lower_to_calm(egress_calm_below_, queue, plan_.egress);
+      lower_to_calm(egress_calm_below_, plan_.egress_port_limit(port, queue.pool), plan_.egress);
+    }
   }
-  // Even if one account held everything, it would be under the tightest limit.
-  const double alpha = std::min({qos.lossless_alpha, lossy_alpha_, egress_alpha_});
-  calm_below_ = std::ranges::min(plan_.pools).scaled(alpha / (1 + alpha)) - kLargestCharge * 2;
+  calm_below_ = std::min({calm_below_, ingress_ports_calm_below_, egress_calm_below_});
 }
 
 bool SharedBuffer::is_empty() const {
@@ -38,36 +48,92 @@ bool SharedBuffer::is_empty() const {
          std::ranges::all_of(egress_used_, &Bytes::is_zero);
 }
 
-SharedBuffer::Verdict SharedBuffer::admit_lossy(const Charge& charge, Bytes egress_queue) {
-  const uint32_t ingress_pool = rules_[charge.group].pool;
-  const uint32_t egress_pool = egress_pools_[charge.traffic_class];
+SharedBuffer::Verdict SharedBuffer::admit_under_pressure(const Charge& charge, PortId egress,
+                                                         QueueAccount& queue, Bytes port_held) {
   Group& group = group_of(charge);
-  const Bytes pooled = std::clamp(group.held + charge.size() - reserve_, Bytes(), charge.size());
-  const Bytes egress_limit =
-      (plan_.pools[egress_pool] - egress_used_[egress_pool]).scaled(egress_alpha_);
-  const bool fits_ingress =
-      pooled.is_zero() || in_pool(group) + pooled <= limit(ingress_pool, lossy_alpha_);
+  const Headroom& headroom = plan_.ports[charge.ingress].headroom;
+  const bool egress_agrees = fits_egress(charge, egress, queue, port_held);
+  if (egress_agrees && fits_ingress(charge, group)) {
+    add_to_pool(group, charge);
+  } else if (!group.lossless) {
+    return egress_agrees ? Verdict::kRefusedAtIngress : Verdict::kRefusedAtEgress;
+  } else if (group.headroom + charge.size() <= headroom.size) {
+    group.headroom += charge.size();
+  } else {
+    return Verdict::kHeadroomFull;
+  }
+  add_to_totals(group, charge, queue);
+
+  if (!group.lossless || group.paused) return Verdict::kAdmitted;
+  const bool at_limit = resume_gap_ && !group.pooled().is_zero() &&
+                        group.pooled() >= group.limit.allowance(free_in(group));
+  if (group.headroom <= headroom.xoff && !at_limit) return Verdict::kAdmitted;
+  group.paused = true;
+  ++paused_groups_;
+  return Verdict::kAdmittedAndPause;
+}
+
+bool SharedBuffer::fits_ingress(const Charge& charge, const Group& group) const {
+  const Bytes wanted = group.held + charge.size() - group.limit.reserve;
+  if (wanted <= Bytes()) return true;
+  const Bytes free = free_in(group);
+  if (wanted > group.limit.allowance(free)) return false;
+  if (used_ <= ingress_ports_calm_below_) return true;
+
+  Bytes port_wants = wanted - group.pooled();
+  for (uint32_t index = 0; index < kPriorities; ++index) {
+    const Group& sibling = groups_[index_of(charge.ingress, index)];
+    if (sibling.limit.pool == group.limit.pool) port_wants += sibling.pooled();
+  }
+  const RegionLimit port = plan_.ingress_port_limit(charge.ingress, group.limit.pool);
+  return port_wants - port.reserve <= port.allowance(free);
+}
+
+bool SharedBuffer::fits_egress(const Charge& charge, PortId egress, const QueueAccount& queue,
+                               Bytes port_held) const {
   // An empty queue always takes a frame, as the hardware's small egress reserve ensures.
-  const bool fits_egress = egress_queue.is_zero() || egress_queue + charge.size() <= egress_limit;
-  if (!fits_ingress || !fits_egress) return Verdict::kDropped;
-  group.held += charge.size();
-  ingress_used_[ingress_pool] += pooled;
-  egress_used_[egress_pool] += charge.size();
-  used_ += charge.size();
-  return Verdict::kAdmitted;
+  if (used_ <= egress_calm_below_ || queue.held.is_zero()) return true;
+  const Bytes free = plan_.egress.sizes[queue.pool] - egress_used_[queue.pool];
+  const auto fits = [&](Bytes held, const RegionLimit& limit) {
+    return held + charge.size() - limit.reserve <= std::max(limit.allowance(free), Bytes());
+  };
+  return fits(queue.held, plan_.class_limit(egress, charge.traffic_class)) &&
+         fits(port_held, plan_.egress_port_limit(egress, queue.pool));
 }
 
 bool SharedBuffer::resumes(const Charge& charge) {
   Group& group = group_of(charge);
-  const PortBufferPlan& port = plan_.ports[charge.ingress];
-  if (group.headroom > port.headroom.xon) return false;
-  if (resume_gap_ && !in_pool(group).is_zero() &&
-      in_pool(group) + *resume_gap_ > limit(rules_[charge.group].pool, port.lossless_alpha)) {
+  if (group.headroom > plan_.ports[charge.ingress].headroom.xon) return false;
+  if (resume_gap_ && !group.pooled().is_zero() &&
+      group.pooled() + *resume_gap_ > group.limit.allowance(free_in(group))) {
     return false;
   }
   group.paused = false;
   --paused_groups_;
   return true;
+}
+
+std::optional<Bytes> SharedBuffer::excess(PortId port, uint32_t group) const {
+  const Group& account = groups_[index_of(port, group)];
+  if (!account.paused) return std::nullopt;
+  return std::max(account.headroom - plan_.ports[port].headroom.xon, 1_B);
+}
+
+Bytes SharedBuffer::allowance(const Charge& charge, PortId egress) const {
+  const RegionLimit limit = plan_.class_limit(egress, charge.traffic_class);
+  const Bytes own = limit.allowance(plan_.egress.sizes[limit.pool] - egress_used_[limit.pool]);
+  const Group& group = groups_[index_of(charge.ingress, charge.group)];
+  return limit.alpha < kInfiniteAlpha ? own : std::min(own, group.limit.allowance(free_in(group)));
+}
+
+Fill SharedBuffer::group_fill(PortId port, uint32_t group) const {
+  const size_t index = index_of(port, group);
+  return {groups_[index].peak, plan_.group_threshold(port, group, others_at_peak_[index])};
+}
+
+Fill SharedBuffer::queue_fill(PortId port, uint32_t traffic_class,
+                              const QueueAccount& queue) const {
+  return {queue.peak, plan_.class_threshold(port, traffic_class, queue.others_at_peak)};
 }
 
 }  // namespace rocelab

@@ -1,9 +1,9 @@
-// The shared buffer's accounts, with dynamic thresholds (Choudhury and Hahne, 1998): an account
-// may hold alpha times what is free in its pool.
+// The shared buffer's accounts, with dynamic thresholds (Choudhury and Hahne, 1998).
 //
-// A frame is charged to its ingress priority group: to a small reserve first, then to the pool,
-// and then, if it is lossless, to headroom. A lossy class is also limited at its egress queue.
-// A frame leaves the accounts when its transmission starts, and frees headroom first.
+// A frame is stored once, in whole cells, and charged to four regions: its ingress port and
+// priority group, and its egress port and queue. It enters only if each is under its limit.
+// Otherwise a lossless frame waits in its group's headroom, and a lossy one is dropped. A frame
+// leaves the accounts when its transmission starts, and frees headroom first.
 #pragma once
 
 #include <algorithm>
@@ -28,108 +28,141 @@ struct Charge {
   Bytes size() const { return Bytes::from(bytes); }
 };
 
+// The most that a region held, and the level at which it would then have paused or dropped.
+struct Fill {
+  Bytes peak;
+  Bytes threshold = Bytes::max();
+};
+
+// It lives in its queue, to share that cache line.
+struct QueueAccount {
+  Bytes held;
+  Bytes peak;
+  uint8_t pool = 0;
+  Bytes others_at_peak;
+};
+
 class SharedBuffer {
  public:
-  enum class Verdict : uint8_t { kAdmitted, kAdmittedAndPause, kDropped };
+  enum class Verdict : uint8_t {
+    kAdmitted,
+    kAdmittedAndPause,
+    kHeadroomFull,
+    kRefusedAtIngress,
+    kRefusedAtEgress,
+  };
 
-  SharedBuffer(const SwitchSettings& settings, BufferPlan plan);
+  SharedBuffer(const AsicProfile& asic, BufferPlan plan);
 
-  Charge charge_for(PortId ingress, const PrioritySettings& priority, Bytes frame) const {
+  Charge charge_for(PortId ingress, uint8_t group, uint8_t traffic_class, Bytes frame) const {
     const auto cells = (static_cast<uint64_t>((frame + cell_).count() - 1) * per_cell_) >> 32U;
-    return {ingress, static_cast<uint16_t>(cell_.count() * static_cast<int64_t>(cells)),
-            priority.group, priority.traffic_class};
+    return {ingress, static_cast<uint16_t>(cell_.count() * static_cast<int64_t>(cells)), group,
+            traffic_class};
   }
 
   // So little is in use that no frame could be refused or change a pause. One that leaves at
   // once then need not be charged at all.
   bool is_calm() const { return used_ <= calm_below_ && paused_groups_ == 0; }
 
-  // `egress_queue` is what the frame's queue holds already.
-  Verdict admit(const Charge& charge, Bytes egress_queue) {
-    const GroupRule& rule = rules_[charge.group];
+  // `port_held()` is what the egress port's queues hold in this queue's pool.
+  template <class PortHeld>
+  Verdict admit(const Charge& charge, PortId egress, QueueAccount& queue, PortHeld port_held) {
     Group& group = group_of(charge);
-    if (!rule.lossless) return admit_lossy(charge, egress_queue);
-
-    const PortBufferPlan& port = plan_.ports[charge.ingress];
-    const Bytes pooled = std::clamp(group.held + charge.size() - reserve_, Bytes(), charge.size());
-    if (pooled.is_zero() || in_pool(group) + pooled <= limit(rule.pool, port.lossless_alpha)) {
-      group.held += charge.size();
-      ingress_used_[rule.pool] += pooled;
-    } else if (group.headroom + charge.size() <= port.headroom.size) {
-      group.headroom += charge.size();
-    } else {
-      return Verdict::kDropped;
-    }
-    used_ += charge.size();
-
-    const bool at_limit =
-        resume_gap_ && !pooled.is_zero() && in_pool(group) >= limit(rule.pool, port.lossless_alpha);
-    if (group.paused || (group.headroom <= port.headroom.xoff && !at_limit)) {
-      return Verdict::kAdmitted;
-    }
-    group.paused = true;
-    ++paused_groups_;
-    return Verdict::kAdmittedAndPause;
+    if (!is_calm()) return admit_under_pressure(charge, egress, queue, port_held());
+    add_to_pool(group, charge);
+    add_to_totals(group, charge, queue);
+    return Verdict::kAdmitted;
   }
 
   // Returns whether the group's pause ends.
-  bool release(const Charge& charge) {
-    const GroupRule& rule = rules_[charge.group];
+  bool release(const Charge& charge, QueueAccount& queue) {
     Group& group = group_of(charge);
     const Bytes from_headroom = std::min(group.headroom, charge.size());
-    const Bytes pooled_before = in_pool(group);
+    const Bytes pooled_before = group.pooled();
     group.headroom -= from_headroom;
     group.held -= charge.size() - from_headroom;
-    ingress_used_[rule.pool] -= pooled_before - in_pool(group);
-    if (!rule.lossless) egress_used_[egress_pools_[charge.traffic_class]] -= charge.size();
+    ingress_used_[group.limit.pool] -= pooled_before - group.pooled();
+    queue.held -= charge.size();
+    egress_used_[queue.pool] -= charge.size();
     used_ -= charge.size();
     return group.paused && resumes(charge);
   }
 
-  bool is_lossless(uint32_t group) const { return rules_[group].lossless; }
   const BufferPlan& plan() const { return plan_; }
   // Whether every account is at zero and nothing is paused.
   bool is_empty() const;
+  bool is_pausing() const { return paused_groups_ > 0; }
+  // How much must leave before the group resumes. Empty if it is not paused.
+  std::optional<Bytes> excess(PortId port, uint32_t group) const;
+  // What the queue may hold just now. With no limit of its own, that is what its frames' group may.
+  Bytes allowance(const Charge& charge, PortId egress) const;
+
+  Fill group_fill(PortId port, uint32_t group) const;
+  Fill queue_fill(PortId port, uint32_t traffic_class, const QueueAccount& queue) const;
 
  private:
-  struct Group {
+  struct alignas(64) Group {
     Bytes held;  // In the reserve and the pool.
     Bytes headroom;
-    bool paused = false;
-  };
-
-  struct GroupRule {
-    uint8_t pool = 0;
+    Bytes peak;
+    RegionLimit limit;
     bool lossless = false;
+    bool paused = false;
+
+    Bytes pooled() const { return std::max(held - limit.reserve, Bytes()); }
   };
+  static_assert(sizeof(Group) == 64);
 
-  Group& group_of(const Charge& charge) {
-    return groups_[charge.group * plan_.ports.size() + charge.ingress];
-  }
-  Bytes in_pool(const Group& group) const { return std::max(group.held - reserve_, Bytes()); }
-  Bytes limit(uint32_t pool, double alpha) const {
-    return (plan_.pools[pool] - ingress_used_[pool]).scaled(alpha);
+  size_t index_of(PortId port, uint32_t group) const { return group * port_count_ + port; }
+  Group& group_of(const Charge& charge) { return groups_[index_of(charge.ingress, charge.group)]; }
+  Bytes free_in(const Group& group) const {
+    return plan_.ingress.sizes[group.limit.pool] - ingress_used_[group.limit.pool];
   }
 
-  Verdict admit_lossy(const Charge& charge, Bytes egress_queue);
+  void add_to_pool(Group& group, const Charge& charge) {
+    const Bytes pooled_before = group.pooled();
+    group.held += charge.size();
+    ingress_used_[group.limit.pool] += group.pooled() - pooled_before;
+  }
+
+  void add_to_totals(Group& group, const Charge& charge, QueueAccount& queue) {
+    used_ += charge.size();
+    queue.held += charge.size();
+    egress_used_[queue.pool] += charge.size();
+    if (queue.held > queue.peak) [[unlikely]] {
+      queue.peak = queue.held;
+      queue.others_at_peak = egress_used_[queue.pool] - queue.held;
+    }
+    if (group.held + group.headroom > group.peak) [[unlikely]] {
+      group.peak = group.held + group.headroom;
+      others_at_peak_[index_of(charge.ingress, charge.group)] =
+          ingress_used_[group.limit.pool] - group.pooled();
+    }
+  }
+
+  Verdict admit_under_pressure(const Charge& charge, PortId egress, QueueAccount& queue,
+                               Bytes port_held);
+  bool fits_ingress(const Charge& charge, const Group& group) const;
+  bool fits_egress(const Charge& charge, PortId egress, const QueueAccount& queue,
+                   Bytes port_held) const;
   bool resumes(const Charge& charge);
 
   Bytes used_;
-  Bytes calm_below_;
+  Bytes calm_below_ = Bytes::max();
   int64_t paused_groups_ = 0;
   Bytes cell_;
   uint64_t per_cell_;  // 2^32 / cell, rounded up.
-  Bytes reserve_;
-  std::optional<Bytes> resume_gap_;
-  std::array<GroupRule, kPriorities> rules_{};
-  std::array<Bytes, kPools> ingress_used_{};
+  size_t port_count_;
   std::vector<Group> groups_;  // By group and then port, since most groups are never used.
-  BufferPlan plan_;
-
+  std::array<Bytes, kPools> ingress_used_{};
   std::array<Bytes, kPools> egress_used_{};
-  std::array<uint8_t, kPriorities> egress_pools_{};
-  double lossy_alpha_;
-  double egress_alpha_;
+
+  // Below these, a frame's other three regions are sure to take it.
+  Bytes ingress_ports_calm_below_ = Bytes::max();
+  Bytes egress_calm_below_ = Bytes::max();
+  std::optional<Bytes> resume_gap_;
+  std::vector<Bytes> others_at_peak_;  // As groups_.
+  BufferPlan plan_;
 };
 
 }  // namespace rocelab

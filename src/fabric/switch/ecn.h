@@ -15,6 +15,13 @@ inline EcnCurve as_programmed(EcnCurve curve, const AsicProfile& asic) {
   return {step * divide_up(curve.min, step), step * divide_up(curve.max, step), curve.probability};
 }
 
+// The curve of a queue that may hold so much just now.
+inline EcnCurve curve_at(const Marking& marking, Bytes allowance) {
+  if (!marking.relative) return marking.curve;
+  return {allowance.scaled(marking.min_share), allowance.scaled(marking.max_share),
+          marking.curve.probability};
+}
+
 inline bool should_mark(const EcnCurve& curve, Bytes queued, Random& random) {
   if (queued <= curve.min) return false;
   if (queued > curve.max) return true;

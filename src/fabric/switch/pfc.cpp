@@ -1,81 +1,75 @@
-// A switch's PFC (IEEE 802.1Qbb). A pause is a real frame: it waits for the one on the wire, takes
-// its own time there, runs out unless it is refreshed, and is ended early by a resume.
+// A switch's PFC (IEEE 802.1Qbb): pausing its peers, and being paused.
 #include "fabric/switch/switch.h"
 
 namespace rocelab {
 
+void Switch::stop_peer(const Charge& charge, PortId out, Time now) {
+  detail(charge.ingress).blame[out] += egress_[out].queues[charge.traffic_class]->account.held;
+  announce(charge.ingress, charge.group, true, now);
+}
+
 void Switch::announce(PortId ingress, uint32_t group, bool stop, Time now) {
-  PriorityMask members = 0;
-  for (uint32_t priority = 0; priority < kPriorities; ++priority) {
-    if (qos_.priorities[priority].group == group) members |= bit(priority);
-  }
-  members &= qos_.lossless_priorities;
-  PriorityMask& stopping = pfc_[ingress].stopping;
+  const PortQos& qos = qos_of(ingress);
+  const PriorityMask members = PortQos::members(qos.group_of_priority, group, qos.pausing.lossless);
+  Detail& state = detail(ingress);
+  PriorityMask& stopping = state.pauses.stopping;
   stopping = stop ? stopping | members : without(stopping, members);
   egress_[ingress].to_announce |= members;
   schedule_departure(ingress, now);
-  if (!stop) pfc_[ingress].overflow.in_this_pause = {};
-}
-
-void Switch::note_overflow(const Charge& charge) {
-  HeadroomOverflow& overflow = pfc_[charge.ingress].overflow;
-  ++overflow.frames;
-  overflow.in_this_pause += charge.size();
-  overflow.in_worst_pause = std::max(overflow.in_worst_pause, overflow.in_this_pause);
+  if (!stop) state.overflow.in_this_pause = {};
 }
 
 Packet Switch::make_pause_frame(PortId port, Time now) {
-  Pfc& pfc = pfc_[port];
-  Packet frame{};
-  frame.kind = PacketKind::kPause;
-  frame.set_size(asic_.pause_frame);
-  frame.echo = asic_.pause_quanta;
-  PriorityMask subjects = std::exchange(egress_[port].to_announce, 0);
-
-  // One refresh timer serves the port, so a timed frame renews every pause that stands.
-  const bool timed = asic_.pause_quanta != 0 && pfc.stopping != 0;
-  if (timed) subjects |= pfc.stopping;
-  frame.set_pause(subjects, subjects & pfc.stopping);
-  pfc.refresh_at =
-      timed ? now + pause_time(asic_.pause_quanta / 2U, port_at(port).rate) : Time::never();
+  const Packet frame = detail(port).pauses.make_frame(
+      std::exchange(egress_[port].to_announce, 0),
+      {asic_.pause_frame, asic_.pause_quanta, qos_of(port).pausing.whole_link}, port_at(port), now);
   set_pause_timer(port);
-
-  PortEvents& events = port_at(port).events;
-  events.pfc_sent.add(frame);
-  events.pauses_sent += frame.pause_stopped() != 0 ? 1 : 0;
   return frame;
 }
 
 void Switch::on_pause_timer(PortId port, Time now) {
-  Pfc& pfc = pfc_[port];
-  if (pfc.refresh_at <= now) {
-    pfc.refresh_at = Time::never();
-    egress_[port].to_announce |= pfc.stopping;
+  PauseSender& pauses = detail(port).pauses;
+  if (pauses.refresh_at <= now) {
+    pauses.refresh_at = Time::never();
+    egress_[port].to_announce |= pauses.stopping;
   }
   port_at(port).pause.expire(now);
   on_pause_change(port, now);
 }
 
 void Switch::on_pause_change(PortId port, Time now) {
-  PriorityMask classes = 0;
-  for (uint32_t priority = 0; priority < kPriorities; ++priority) {
-    if ((port_at(port).pause.stopped() & bit(priority)) == 0) continue;
-    classes |= bit(qos_.priorities[priority].traffic_class);
-  }
-  egress_[port].stopped = classes;
+  Egress& egress = egress_[port];
+  egress.stopped = PortQos::images(egress.class_of_priority,
+                                   without(port_at(port).pause.stopped(), detail(port).ignored));
   schedule_departure(port, now);
   set_pause_timer(port);
+  arm_watchdog(port, now);
 }
 
 // The peer forgot its pauses when the link went down.
 void Switch::on_link_restored(PortId port, Time now) {
-  egress_[port].to_announce |= pfc_[port].stopping;
+  egress_[port].to_announce |= detail(port).pauses.stopping;
   schedule_departure(port, now);
 }
 
 void Switch::set_pause_timer(PortId port) {
   agenda().set(pause_slot(port),
-               std::min(pfc_[port].refresh_at, port_at(port).pause.next_expiry()));
+               std::min(detail(port).pauses.refresh_at, port_at(port).pause.next_expiry()));
+}
+
+std::optional<PortId> Switch::cause_of_pauses(PortId port) const {
+  if (details_[port] == nullptr || details_[port]->blame.empty()) return std::nullopt;
+  const auto& blame = details_[port]->blame;
+  return std::ranges::max_element(blame, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+void Switch::for_each_queued(const std::function<void(PortId, const Charge&)>& visit) const {
+  for (PortId port = 0; port < port_count(); ++port) {
+    for (const auto& queue : egress_[port].queues) {
+      const uint32_t count = queue == nullptr ? 0 : queue->frames.size();
+      for (uint32_t i = 0; i < count; ++i) visit(port, queue->frames[i].charge);
+    }
+  }
 }
 
 }  // namespace rocelab

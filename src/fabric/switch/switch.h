@@ -2,15 +2,20 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "core/random.h"
 #include "engine/ring.h"
 #include "fabric/node.h"
+#include "fabric/pause_sender.h"
 #include "fabric/switch/buffer.h"
+#include "fabric/switch/counters.h"
 #include "fabric/switch/depth_histogram.h"
 #include "fabric/switch/scheduler.h"
+#include "fabric/switch/shaper.h"
 
 namespace rocelab {
 
@@ -28,10 +33,23 @@ class Switch final : public Node {
   void run_until(Time end, Outbox& outbox) override;
 
   const SharedBuffer& buffer() const { return buffer_; }
+  const PortQos& qos_of(PortId port) const { return *buffer_.plan().ports[port].qos; }
   Bytes queued_at(PortId port) const { return egress_[port].queued; }
+  // The classes that have frames, and may not send them because of a pause.
+  PriorityMask held_classes(PortId port) const {
+    return egress_[port].waiting & egress_[port].stopped;
+  }
+  void for_each_queued(const std::function<void(PortId egress, const Charge&)>& visit) const;
+  // Whether a watchdog is timing a held queue, or a shaper is holding one back.
+  bool has_plans() const;
+
   // Of the port's queue with the largest mean.
   DepthSummary busiest_queue(PortId port, Time start, Time end) const;
-  const HeadroomOverflow& overflow_at(PortId port) const { return pfc_[port].overflow; }
+  // For each number that has seen any use.
+  std::vector<QosCounters> qos_counters(PortId port, Time now) const;
+  HeadroomOverflow overflow_at(PortId port) const;
+  // The egress port whose queue was most to blame for the pauses that this port sent.
+  std::optional<PortId> cause_of_pauses(PortId port) const;
 
  private:
   struct Queued {
@@ -43,36 +61,65 @@ class Switch final : public Node {
   struct Queue {
     Ring<Queued> frames;
     Bytes bytes;
-    Bytes charged;  // In whole cells.
+    Bytes may_mark_above;
+    QueueAccount account;
     DepthHistogram history;
+    Marking marking;
   };
 
-  struct Egress {
+  // Masks are of classes. What a frame that need not wait reads is in the first cache line.
+  struct alignas(64) Egress {
     bool on_agenda = false;
-    PriorityMask waiting = 0;  // Classes.
-    PriorityMask stopped = 0;  // Classes.
-    PriorityMask to_announce = 0;
+    PriorityMask waiting = 0;
+    PriorityMask stopped = 0;
+    PriorityMask policed = 0;      // By RED, a shaper or the watchdog.
+    PriorityMask to_announce = 0;  // Priorities.
+    PriorityMap class_of_priority{};
     Bytes queued;
-    EcnCurve ecn;
+    std::unique_ptr<Shaper> shaper;
     std::array<std::unique_ptr<Queue>, kPriorities> queues;  // Made when first needed.
     Scheduler scheduler;
   };
 
-  // The sending side of PFC.
-  struct Pfc {
-    PriorityMask stopping = 0;
-    Time refresh_at = Time::never();
-    HeadroomOverflow overflow;
+  struct Classified {
+    uint8_t priority;
+    uint8_t group;
+    bool rewritten;
+
+    bool operator==(const Classified&) const = default;
   };
+  using Classifier = std::array<Classified, kDscpValues>;
+
+  // All that an ordinary frame on a quiet port never touches.
+  struct Detail {
+    std::array<GroupCounters, kPriorities> groups{};
+    std::array<ClassCounters, kPriorities> classes{};
+    PauseSender pauses;
+    HeadroomOverflow overflow;
+    std::map<PortId, Bytes> blame;  // The depths of the queues whose frames set off its pauses.
+    PriorityMask ignored = 0;       // Priorities whose pauses the watchdog overrules.
+  };
+
+  // classify.cpp: from a configuration to the tables that frames read.
+  void program_port(PortId port);
+  Marking marking_of(PortId port, uint32_t traffic_class) const;
+  std::unique_ptr<Queue> make_queue(PortId port, uint32_t traffic_class) const;
+  PriorityMask policed_classes(PortId port) const;
 
   // switch.cpp: the path of a frame.
   void on_arrival(PortId ingress, Time now, Outbox& outbox);
   void enqueue(PortId out, const Packet& packet, const Charge& charge, Time now);
   void on_departure(PortId out, Time now, Outbox& outbox);
-  Packet dequeue(PortId out, Time now);
-  void forward(PortId out, Packet packet, Time now, Outbox& outbox);
-  void drop(FrameCount& counter, const Packet& packet);
+  void dequeue(PortId out, PriorityMask ready, Time now, Outbox& outbox);
+  void forward(PortId out, Packet packet, uint32_t traffic_class, Time now, Outbox& outbox);
   void schedule_departure(PortId out, Time now);
+
+  // congestion.cpp: marks and drops.
+  bool polices(PortId out, const Packet& packet, const Charge& charge);
+  void consider_marking(PortId out, Packet& packet, const Charge& charge);
+  void refuse(PortId out, const Packet& packet, const Charge& charge,
+              SharedBuffer::Verdict verdict);
+  void drop(FrameCount& counter, const Packet& packet);
 
   // telemetry.cpp.
   void note_probe(const Packet& probe, const HopDetail& detail);
@@ -80,22 +127,35 @@ class Switch final : public Node {
   Bytes add_telemetry(PortId out, const Packet& packet, Time now);
 
   // pfc.cpp.
+  void stop_peer(const Charge& charge, PortId out, Time now);
   void announce(PortId ingress, uint32_t group, bool stop, Time now);
-  void note_overflow(const Charge& charge);
   Packet make_pause_frame(PortId port, Time now);
   void on_pause_timer(PortId port, Time now);
   void on_pause_change(PortId port, Time now) override;
   void on_link_restored(PortId port, Time now) override;
   void set_pause_timer(PortId port);
 
+  // watchdog.cpp.
+  void arm_watchdog(PortId port, Time now);
+  void on_watchdog_poll(Time now);
+  // Returns whether the port needs another poll.
+  bool poll(PortId port, Time now);
+
+  // counters.cpp.
+  Detail& detail(PortId port);
+
   std::vector<Egress> egress_;
-  std::array<PrioritySettings, kDscpValues> classes_by_dscp_{};
+  // Ports that are alike share one, which then stays in cache.
+  std::vector<Classifier> classifiers_;
+  std::vector<uint16_t> classifier_of_port_;
+  // Frames of these are not counted one by one: they are what the others leave of the port's total.
+  uint8_t usual_group_ = 0;
+  uint8_t usual_class_ = 0;
   SharedBuffer buffer_;
-  ScheduleRules schedule_rules_;
   Random random_;
   const AsicProfile& asic_;
-  const Qos& qos_;
-  std::vector<Pfc> pfc_;
+  std::vector<std::unique_ptr<Detail>> details_;
+  Time next_poll_ = Time::never();
 };
 
 }  // namespace rocelab

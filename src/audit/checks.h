@@ -1,0 +1,60 @@
+// What the checks of a traced fabric share. Each kind of check has a file.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "audit/all_paths.h"
+#include "audit/mends.h"
+#include "audit/trace.h"
+#include "core/finding_list.h"
+
+namespace rocelab {
+
+struct FabricChecks {
+  // classes.cpp. `severity` is that of RoCE in a lossy class.
+  void check_lossy_classes(Severity severity);
+  void check_ect();
+  void check_ecn();
+  void check_replies();
+  // drift.cpp.
+  void check_drift();
+  // links.cpp.
+  void check_mtus();
+  void check_pause_peers();
+  void check_paths(const PathFaults& faults);
+  // thresholds.cpp.
+  void check_buffers();
+
+  const Scenario& scenario() const { return trace.scenario(); }
+  const Topology& topology() const { return trace.scenario().topology; }
+  const std::string& name_of(NodeId id) const { return topology().node(id).name; }
+  bool is_data(const Treatment& treatment) const {
+    return trace.kind_of(treatment).role == FrameRole::kData;
+  }
+  PortMends mends(LinkEnd port) const {
+    return {scenario().switch_at(port.node).qos, topology().port_name(port)};
+  }
+  std::vector<std::string> senders_of(const FrameKind& kind) const;
+
+  // One of a code for each switch, or for each of its ports. The command is for that switch.
+  void report(std::string code, Severity severity, LinkEnd port, const std::string& message,
+              std::string command);
+  bool has_reported(const std::string& code, NodeId id) const {
+    return reported.contains({code, id});
+  }
+
+  const PathTrace& trace;
+  // With only switches' files to go by, the hosts are an assumption, as is a switch with no file.
+  bool hosts_are_known = true;
+  bool skips_assumed_switches = false;
+  bool all_on_one_path = false;
+  FindingList findings{};
+  std::set<std::pair<std::string, NodeId>> reported{};
+};
+
+// For a link that such a frame is too long for.
+Finding mtu_finding(const Scenario& scenario, LinkEnd port, Bytes frame);
+std::string cycle_in_words(const Topology& topology, const std::vector<LinkEnd>& cycle);
+
+}  // namespace rocelab

@@ -1,0 +1,136 @@
+#include "audit/fabric_audit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "audit/checks.h"
+#include "fabric/switch/ecn.h"
+
+namespace rocelab {
+namespace {
+
+std::vector<TracedKind> tabulate(const FabricChecks& checks) {
+  const PathTrace& trace = checks.trace;
+  std::vector<TracedKind> table;
+  for (const FrameKind& kind : trace.kinds()) {
+    table.push_back(
+        {kind.role, kind.tos,
+         checks.hosts_are_known ? checks.senders_of(kind) : std::vector<std::string>()});
+  }
+  for (const LinkEnd port : trace.switch_ports()) {
+    for (const Treatment& treatment : trace.departures(port)) {
+      const uint32_t queue = trace.class_at(port, treatment);
+      TraceRow row{treatment.hop,
+                   treatment.dscp,
+                   treatment.priority,
+                   queue,
+                   treatment.lossless,
+                   trace.marking_at(port, treatment),
+                   trace.qos_at(port).classes[queue].weight};
+      row.marking.curve =
+          as_programmed(row.marking.curve, trace.scenario().switch_at(port.node).asic);
+      const auto key = [](const TraceRow& of) {
+        return std::tie(of.hop, of.dscp, of.priority, of.queue, of.pfc, of.marking, of.weight);
+      };
+      std::vector<TraceRow>& rows = table[treatment.kind].rows;
+      auto alike =
+          std::ranges::find_if(rows, [&](const TraceRow& other) { return key(other) == key(row); });
+      if (alike == rows.end()) alike = rows.insert(alike, row);
+      const std::string& name = checks.name_of(port.node);
+      if (alike->switches.empty() || alike->switches.back() != name)
+        alike->switches.push_back(name);
+    }
+  }
+  for (TracedKind& kind : table) std::ranges::stable_sort(kind.rows, {}, &TraceRow::hop);
+  std::ranges::stable_sort(table, {}, &TracedKind::role);
+  return table;
+}
+
+// What would otherwise pass for a clean bill of health.
+void say_what_was_not_checked(FabricChecks& checks) {
+  const PathTrace& trace = checks.trace;
+  std::vector<std::string> assumed;
+  std::optional<LinkEnd> crossed;
+  bool has_lossless = false;
+  for (const LinkEnd port : trace.switch_ports()) {
+    if (port.port == 0 && checks.scenario().switch_at(port.node).is_assumed)
+      assumed.push_back(checks.name_of(port.node));
+    if (!crossed && !trace.departures(port).empty()) crossed = port;
+    has_lossless |= trace.qos_at(port).pausing.lossless != 0;
+  }
+  if (!checks.hosts_are_known && !assumed.empty()) {
+    checks.findings.add({"config-missing", Severity::kInfo, assumed[0],
+                         fmt::format("No config was given for {}, so 'nv set qos roce' is assumed "
+                                     "there. To save one, on the switch:",
+                                     some_of(assumed)),
+                         "nv config show > \"$(hostname).yaml\""});
+  }
+  if (!crossed) {
+    checks.findings.add({"nothing-traced", Severity::kWarning, "fabric",
+                         "No traffic between two hosts crosses a switch, so no QoS was checked. If "
+                         "nodes were mistaken, name them; or audit the configs alone:",
+                         "rocelab audit FILE... --set topology.hosts=NAMES"});
+  } else if (!has_lossless) {
+    const Qos& qos = checks.scenario().switch_at(crossed->node).qos;
+    const bool is_meant = !qos.roce_mode.empty();
+    checks.report(is_meant ? "lossy-fabric" : "no-roce-qos",
+                  is_meant ? Severity::kInfo : Severity::kWarning, *crossed,
+                  is_meant ? "No switch has PFC, so a burst that outruns the controller is "
+                             "dropped. If that is not meant, turn it on everywhere."
+                           : "No switch has PFC or the RoCE profile, so congestion drops RoCE like "
+                             "any other traffic.",
+                  checks.mends(*crossed).make_lossless(dscp_of(kRoceTos)));
+  }
+}
+
+}  // namespace
+
+FabricAudit audit_fabric(const Scenario& scenario, Given given) {
+  PathTrace trace(scenario);
+  PathFaults faults;
+  if (given == Given::kConfigs) {
+    trace_each_port(trace);
+  } else {
+    faults = trace_all_paths(trace);
+  }
+  const bool has_a_config =
+      std::ranges::count(scenario.switch_settings, false, &SwitchSettings::is_assumed) > 0;
+  FabricChecks checks{.trace = trace,
+                      .hosts_are_known = given == Given::kScenario,
+                      .skips_assumed_switches = given != Given::kScenario && has_a_config,
+                      .all_on_one_path = given == Given::kConfigs};
+  checks.check_drift();
+  checks.check_lossy_classes(Severity::kError);
+  checks.check_pause_peers();
+  checks.check_mtus();
+  checks.check_buffers();
+  checks.check_paths(faults);
+  checks.check_ect();
+  checks.check_ecn();
+  checks.check_replies();
+  say_what_was_not_checked(checks);
+
+  const Topology& topology = scenario.topology;
+  const int64_t hosts = std::ssize(topology.hosts());
+  return {given,
+          std::ssize(topology.nodes()) - hosts,
+          hosts,
+          std::ssize(topology.links()),
+          tabulate(checks),
+          checks.findings.take()};
+}
+
+std::vector<Finding> audit_flows(const Scenario& scenario, const std::vector<FlowSpec>& flows,
+                                 const Routes& routes) {
+  PathTrace trace(scenario);
+  for (const FlowSpec& flow : flows) {
+    if (!flow.is_background()) trace.follow_data(flow, routes);
+  }
+  FabricChecks checks{.trace = trace};
+  checks.check_lossy_classes(Severity::kWarning);
+  checks.check_ect();
+  return checks.findings.take();
+}
+
+}  // namespace rocelab

@@ -1,0 +1,170 @@
+#include "audit/fabric_files.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "formats/config_files.h"
+#include "formats/json.h"
+#include "formats/switch_config.h"
+
+namespace rocelab {
+namespace {
+
+namespace fs = std::filesystem;
+
+Value path_value(const fs::path& path) { return Value::of(path.string(), {path.string()}); }
+
+bool is_scenario(const TextFile& file) {
+  const auto opens_section = [](std::string_view line) {
+    return line.starts_with("topology:") || line.starts_with("traffic:");
+  };
+  const bool is_flow_style = trim(file.text).starts_with('{') &&
+                             file.text.find("topology") != std::string::npos &&
+                             file.text.find("traffic\"") != std::string::npos;
+  return is_ns3_config(file) || is_flow_style ||
+         std::ranges::any_of(lines_of(file.text), opens_section);
+}
+
+// One switch, as its files alone describe it.
+struct LoneSwitch {
+  std::string name;
+  std::vector<fs::path> files;
+  ConfigLayers layers;
+
+  // SONiC's configuration is often kept in parts, each with some of the tables.
+  bool is_completed_by(const SwitchConfig& config) const {
+    const auto overlaps = [&](const auto& layer) {
+      return !layer->sonic || std::ranges::any_of(config.sonic->items, [&](const Value& table) {
+        return layer->sonic->at(table.key).kind != Value::Kind::kEmpty;
+      });
+    };
+    return config.sonic && std::ranges::none_of(layers, overlaps);
+  }
+};
+
+std::vector<LoneSwitch> switches_in(const std::vector<fs::path>& paths, Inputs& inputs) {
+  std::vector<LoneSwitch> switches;
+  std::set<std::string> taken;
+  for (const fs::path& path : paths) {
+    const std::string text = read_text_file(path, {path.string()});
+    const auto config = read_switch_config(text, {path.string(), 1}, inputs);
+    if (!config->sonic && config->nvue.empty()) {
+      throw InputError(
+          config->origin, "this file sets nothing",
+          "Give what 'nv config show' prints, 'nv set' commands, or a config_db.json.");
+    }
+    if (switches.empty() || !switches.back().is_completed_by(*config)) {
+      const std::string file = path.filename();
+      std::string name = config->hostname();
+      const std::string stem = file.substr(0, file.find('.'));
+      const bool says_nothing = stem == "startup" || stem == "config_db";
+      for (const std::string& other :
+           {says_nothing ? path.parent_path().filename().string() : stem, file, path.string()}) {
+        if (name.empty() || taken.contains(name)) name = other;
+      }
+      if (!taken.insert(name).second) continue;
+      switches.push_back({name, {}, {}});
+    }
+    switches.back().files.push_back(path);
+    switches.back().layers.push_back(config);
+  }
+  return switches;
+}
+
+// One for each way in which its ports are set. Where only some were given PFC, the rest are not for
+// RoCE.
+std::vector<std::string> telling_ports(const Qos& qos) {
+  std::map<std::string, uint32_t, NaturalOrder> ports(qos.profile_of_port.begin(),
+                                                      qos.profile_of_port.end());
+  if (qos.dialect == Dialect::kNvue || ports.empty()) {
+    std::string unnamed;
+    for (int n = 1; unnamed.empty() || ports.contains(unnamed); ++n)
+      unnamed = qos.dialect == Dialect::kNvue ? fmt::format("swp{}", n) : "Ethernet0";
+    ports[unnamed] = 0;
+  }
+  const bool has_pfc = std::ranges::any_of(
+      qos.profiles, [](const PortQos& port) { return port.pausing.lossless != 0; });
+  std::set<uint32_t> seen;
+  std::vector<std::string> chosen;
+  for (const auto& [name, index] : ports) {
+    const PortQos& port = qos.profiles[index];
+    const bool is_for_roce = !has_pfc || port.pausing.lossless != 0 || port.pausing.is_its_own;
+    if (port.up && is_for_roce && seen.insert(index).second) chosen.push_back(name);
+  }
+  return chosen;
+}
+
+// Each switch stands alone, with a host on all its telling ports.
+Cabling bench_for(const std::vector<fs::path>& paths, Value& configs) {
+  Inputs unheard;
+  Cabling cabling;
+  for (const LoneSwitch& lone : switches_in(paths, unheard)) {
+    cabling.nodes.push_back({.name = lone.name, .hints = {}, .is_switch = true});
+    for (const fs::path& file : lone.files) configs[lone.name].append(path_value(file));
+    std::vector<std::string> ports = telling_ports(configure_switch(lone.layers, unheard).qos);
+    if (ports.empty()) ports.emplace_back("any");
+    cabling.nodes.push_back({.name = lone.name + "'s host", .hints = {}, .is_switch = false});
+    for (const std::string& port : ports) {
+      cabling.links.push_back({{lone.name, port}, {cabling.nodes.back().name, "to " + port}, {}});
+    }
+  }
+  return cabling;
+}
+
+}  // namespace
+
+FabricFiles read_fabric_files(const std::vector<fs::path>& paths,
+                              const std::vector<std::string>& assignments) {
+  const ScenarioChanges changes{
+      .controller = {}, .seed = {}, .assignments = assignments, .needs_traffic = false};
+  std::optional<fs::path> topology;
+  std::vector<fs::path> configs;
+  for (const fs::path& path : paths) {
+    if (fs::is_directory(path)) {
+      configs.push_back(path);
+      continue;
+    }
+    const TextFile file{path.string(), read_text_file(path, {path.string()})};
+    if (read_cabling(file)) {
+      if (topology)
+        throw InputError({file.path},
+                         fmt::format("this is a second topology, after {}", topology->string()),
+                         "Audit one fabric at a time.");
+      topology = path;
+    } else if (!is_scenario(file)) {
+      configs.push_back(path);
+    } else if (paths.size() == 1) {
+      return {Given::kScenario, read_scenario(file, changes)};
+    } else {
+      throw InputError({file.path},
+                       "a scenario describes a whole fabric, so no other config goes with it",
+                       "Audit it alone, or name the configs in it under switches.configs.");
+    }
+  }
+
+  // The files do not say how long the cables are, so each is taken to be as long as its switch
+  // thinks.
+  const Position usual{"the default", 1};
+  Value root = Value::map(usual);
+  root["topology"].set("cable", Value::of("0.3m", usual));
+  FabricFiles files{topology ? Given::kTopology : Given::kConfigs, {}};
+  if (topology) {
+    root["topology"].set("file", path_value(*topology));
+    for (const fs::path& path : configs) root["switches"]["configs"].append(path_value(path));
+    read_scenario_tree(std::move(root), changes, nullptr, files.loaded);
+    return files;
+  }
+  std::vector<fs::path> each;
+  for (const fs::path& path : configs) {
+    std::ranges::copy(fs::is_directory(path) ? config_files_in(path) : std::vector{path},
+                      std::back_inserter(each));
+  }
+  const Cabling bench = bench_for(each, root["switches"]["configs"]);
+  read_scenario_tree(std::move(root), changes, &bench, files.loaded);
+  return files;
+}
+
+}  // namespace rocelab

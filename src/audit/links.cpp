@@ -1,0 +1,165 @@
+// Whether the two ends of each link agree, and whether the paths are sound.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "audit/checks.h"
+#include "core/text.h"
+
+namespace rocelab {
+namespace {
+
+std::string host_pfc_command(const Topology& topology, LinkEnd port, const HostSettings& host,
+                             const Treatment& treatment) {
+  const PriorityMask wanted =
+      (host.link_pause ? 0 : host.nic.pause_priorities) | bit(treatment.priority);
+  std::vector<int> flags;
+  for (uint32_t priority = 0; priority < kPriorities; ++priority)
+    flags.push_back(has_bit(wanted, priority) ? 1 : 0);
+  std::string command = fmt::format("sudo mlnx_qos -i {} --trust dscp --pfc {}",
+                                    shell_word(topology.port_name(port)), fmt::join(flags, ","));
+  const uint32_t by_dscp =
+      host.trusts_dscp ? host.priority_of_dscp[treatment.dscp] : treatment.dscp / 8U;
+  if (by_dscp != treatment.priority)
+    command += fmt::format(" --dscp2prio set,{},{}", treatment.dscp, treatment.priority);
+  return command;
+}
+
+// Empty if the pauses of the switch's port stop this data.
+std::string why_host_ignores(const Scenario& scenario, LinkEnd port, bool whole_link,
+                             const Treatment& treatment) {
+  const HostSettings& host = scenario.host(port.node);
+  const uint32_t own = host.priority_of_dscp[treatment.dscp];
+  if (host.link_pause != whole_link)
+    return fmt::format("it is not set for {}", whole_link ? "link pause" : "PFC");
+  if (!whole_link && own != treatment.priority) {
+    return fmt::format("its NIC {}sends that data in priority {}",
+                       host.trusts_dscp ? "" : "trusts PCP, and ", own);
+  }
+  return has_bit(host.nic.pause_priorities, own)
+             ? ""
+             : fmt::format("its NIC has no PFC on priority {}", own);
+}
+
+}  // namespace
+
+void FabricChecks::check_mtus() {
+  for (const LinkEnd port : trace.switch_ports()) {
+    const LinkEnd peer = topology().far_end(port);
+    const bool joins_switches = topology().node(peer.node).is_switch;
+    if (joins_switches && peer < port) continue;
+    Bytes longest;
+    for (const auto* const passages : {&trace.arrivals(port), &trace.departures(port)}) {
+      for (const Treatment& treatment : *passages)
+        longest = std::max(longest, trace.kind_of(treatment).longest);
+    }
+    const auto [low, high] = std::minmax({port, peer}, [&](LinkEnd a, LinkEnd b) {
+      return scenario().mtu_of(a) < scenario().mtu_of(b);
+    });
+    if (longest > scenario().longest_frame(port)) {
+      findings.add(mtu_finding(scenario(), port, longest));
+    } else if (joins_switches && scenario().mtu_of(low) != scenario().mtu_of(high) &&
+               !(skips_assumed_switches && scenario().switch_at(high.node).is_assumed)) {
+      report("mtu-mismatch", Severity::kWarning, low,
+             fmt::format("The MTU is {} here and {} at {}. This traffic fits, but longer packets "
+                         "would vanish while pings pass.",
+                         scenario().mtu_of(low).count(), scenario().mtu_of(high).count(),
+                         topology().place_name(high)),
+             mends(low).set_mtu(scenario().mtu_of(high)));
+    }
+  }
+}
+
+Finding mtu_finding(const Scenario& scenario, LinkEnd port, Bytes frame) {
+  const Topology& topology = scenario.topology;
+  const LinkEnd peer = topology.far_end(port);
+  if (scenario.mtu_of(peer) < scenario.mtu_of(port)) port = peer;
+  const NodeSpec& node = topology.node(port.node);
+  const bool is_between = topology.cable_at(port).mtu < scenario.mtu_of(port);
+  return {"mtu-too-small", Severity::kError, topology.place_name(port),
+          fmt::format("Packets of {} bytes cross this link, whose MTU is {}. RoCE is never "
+                      "fragmented, so they are all lost, while pings pass. {}:",
+                      (frame - kEthernetFraming).count(),
+                      (scenario.longest_frame(port) - kEthernetFraming).count(),
+                      is_between ? "The limit lies between the two ports; raise it there, and on " +
+                                       node.name
+                                 : "On " + node.name),
+          node.is_switch
+              ? PortMends(scenario.switch_at(port.node).qos, topology.port_name(port))
+                    .set_mtu(kLargestMtu)
+              : fmt::format("sudo ip link set {} mtu 9000", shell_word(topology.port_name(port)))};
+}
+
+void FabricChecks::check_pause_peers() {
+  std::set<NodeId> blamed_hosts;
+  for (const LinkEnd port : trace.switch_ports()) {
+    const LinkEnd peer = topology().far_end(port);
+    const Pausing& pausing = trace.qos_at(port).pausing;
+    const bool faces_switch = topology().node(peer.node).is_switch;
+    for (const Treatment& treatment : trace.departures(port)) {
+      const bool whole_link =
+          faces_switch ? trace.qos_at(peer).pausing.whole_link : pausing.whole_link;
+      if (!is_data(treatment) || !treatment.lossless ||
+          has_bit(scenario().pauses_obeyed(port, whole_link), treatment.priority))
+        continue;
+      if (has_reported("pause-ignored", port.node) || has_reported("qos-drift", port.node))
+        continue;
+      report("pause-ignored", Severity::kError, port,
+             fmt::format("Lossless data leaves here in priority {}, but the port does not obey {} "
+                         "from {}, which must then drop it.",
+                         treatment.priority, whole_link ? "link pause" : "PFC", name_of(peer.node)),
+             mends(port).obey_pauses(treatment.priority));
+    }
+    if (faces_switch || !hosts_are_known) continue;
+    for (const Treatment& treatment : trace.arrivals(port)) {
+      if (!is_data(treatment) || !treatment.lossless) continue;
+      const std::string why = why_host_ignores(scenario(), peer, pausing.whole_link, treatment);
+      if (why.empty() || !blamed_hosts.insert(peer.node).second) continue;
+      findings.add({"pause-ignored", Severity::kError, topology().place_name(peer),
+                    fmt::format("{} pauses priority {} to stop DSCP {} from {}, but {}. The switch "
+                                "must then drop it. On {}:",
+                                topology().place_name(port), treatment.priority, treatment.dscp,
+                                name_of(peer.node), why, name_of(peer.node)),
+                    pausing.whole_link ? fmt::format("sudo ethtool -A {} rx on tx on",
+                                                     shell_word(topology().port_name(peer)))
+                                       : host_pfc_command(topology(), peer,
+                                                          scenario().host(peer.node), treatment)});
+    }
+  }
+}
+
+std::string cycle_in_words(const Topology& topology, const std::vector<LinkEnd>& cycle) {
+  std::string text;
+  for (const LinkEnd port : cycle) text += topology.place_name(port) + " -> ";
+  return text + topology.place_name(cycle[0]);
+}
+
+void FabricChecks::check_paths(const PathFaults& faults) {
+  if (const auto& pair = faults.unreachable) {
+    findings.add({"no-route", Severity::kError, name_of(pair->first),
+                  fmt::format("There is no path from {} to {}. Hosts do not forward, and a port "
+                              "that is set down carries nothing. To see which are, on each switch:",
+                              name_of(pair->first), name_of(pair->second)),
+                  "nv show interface"});
+  }
+  if (faults.cycle.empty()) return;
+  const auto is_watched = [&](LinkEnd port) { return trace.qos_at(port).watchdog.priorities != 0; };
+  const bool has_watchdog = std::ranges::any_of(faults.cycle, is_watched);
+  const LinkEnd first = faults.cycle[0];
+  findings.add({"pfc-deadlock", Severity::kError, topology().place_name(first),
+                fmt::format("{}he routes let lossless queues of priority {} wait on each other in "
+                            "a cycle: {}. Under load they can all stop{}. "
+                            "The cure is routes with no such cycle; in a Clos, none that go down "
+                            "and then up again. {} On {}:",
+                            faults.cycle_needs_failures
+                                ? "Once the links of the scenario's faults are down, t"
+                                : "T",
+                            faults.cycle_priority, cycle_in_words(topology(), faults.cycle),
+                            has_watchdog ? " until a watchdog drops their frames" : " for good",
+                            has_watchdog ? "Until then, keep the watchdog on."
+                                         : "Until then, a watchdog can break the deadlock.",
+                            name_of(first.node)),
+                mends(first).start_watchdog()});
+}
+
+}  // namespace rocelab

@@ -1,0 +1,50 @@
+// The commands that mend a port, in its switch's own language.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenario/qos.h"
+
+namespace rocelab {
+
+class PortMends {
+ public:
+  PortMends(const Qos& qos, std::string_view port)
+      : qos_(qos), port_(qos.port(port)), name_(qos.own_name(port)) {}
+
+  // Puts this DSCP into a lossless priority: `wanted` if given, or else one that the port has.
+  std::string make_lossless(uint32_t dscp, std::optional<uint32_t> wanted = {}) const;
+  std::string map_dscp(uint32_t dscp, uint32_t priority) const;
+  std::string give_cnps_a_queue(uint32_t dscp) const;
+  std::string obey_pauses(uint32_t priority) const;
+  std::string turn_ecn_on(uint32_t traffic_class) const;
+  std::string set_curve(uint32_t traffic_class, const EcnCurve& curve) const;
+  std::string unlimit_queue(uint32_t traffic_class) const;
+  // Headroom for this cable, which takes so much above xoff.
+  std::string size_headroom(Duration cable, Bytes room) const;
+  std::string set_mtu(Bytes mtu) const;
+  std::string start_watchdog() const;
+
+ private:
+  using Steps = std::vector<std::string>;
+
+  bool is_sonic() const { return qos_.dialect == Dialect::kSonic; }
+  Steps mapping_steps(uint32_t dscp, uint32_t priority) const;
+  Steps pfc_steps(uint32_t priority) const;
+  std::string nvue_pausing(std::string_view setting) const;
+  std::string nvue_marking(uint32_t traffic_class, std::string_view setting) const;
+  std::string joined(Steps steps) const;
+
+  const Qos& qos_;
+  const PortQos& port_;
+  std::string name_;
+};
+
+// A ToS that this port keeps lossless: 106 if that is one.
+std::optional<uint8_t> lossless_tos(const PortQos& port);
+// For a host.
+std::string set_tos_command(uint8_t tos);
+
+}  // namespace rocelab

@@ -1,0 +1,68 @@
+// From a switch's configuration to the tables that its frames read.
+#include "fabric/switch/ecn.h"
+#include "fabric/switch/switch.h"
+
+namespace rocelab {
+
+Switch::Switch(NodeId id, const Surroundings& around)
+    : Node(id, around),
+      egress_(port_count()),
+      classifier_of_port_(port_count()),
+      buffer_(around.scenario.switch_at(id).asic, plan_buffer(around.scenario, id)),
+      random_(around.scenario.seed, Stream::kMarking, id),
+      asic_(around.scenario.switch_at(id).asic),
+      details_(port_count()) {
+  for (PortId port = 0; port < port_count(); ++port) program_port(port);
+  if (port_count() == 0) return;
+  const Classified usual = classifiers_[0][dscp_of(around.scenario.host_settings[0].tos)];
+  usual_group_ = usual.group;
+  usual_class_ = egress_[0].class_of_priority[usual.priority];
+}
+
+void Switch::program_port(PortId port) {
+  const PortQos& qos = qos_of(port);
+  Classifier classifier{};
+  for (uint32_t dscp = 0; dscp < kDscpValues; ++dscp) {
+    const uint8_t priority = around().scenario.priority_at({id(), port}, qos, dscp);
+    classifier[dscp] = {priority, qos.group_of_priority[priority], qos.rewrites_dscp};
+  }
+  const auto known = std::ranges::find(classifiers_, classifier) - classifiers_.begin();
+  if (known == std::ssize(classifiers_)) classifiers_.push_back(classifier);
+  classifier_of_port_[port] = static_cast<uint16_t>(known);
+
+  Egress& egress = egress_[port];
+  egress.class_of_priority = qos.class_of_priority;
+  egress.scheduler = Scheduler(qos, asic_.round_robin_by_packet);
+  if (Shaper::is_needed(qos)) egress.shaper = std::make_unique<Shaper>(qos, port_at(port).rate);
+  egress.policed = policed_classes(port);
+}
+
+PriorityMask Switch::policed_classes(PortId port) const {
+  if (egress_[port].shaper != nullptr) return kEveryPriority;
+  const PortQos& qos = qos_of(port);
+  PriorityMask classes = details_[port] == nullptr
+                             ? 0
+                             : PortQos::images(qos.class_of_priority, details_[port]->ignored);
+  for (uint32_t index = 0; index < kPriorities; ++index) {
+    if (qos.classes[index].marking.red) classes |= bit(index);
+  }
+  return classes;
+}
+
+Marking Switch::marking_of(PortId port, uint32_t traffic_class) const {
+  Marking marking = around().scenario.switch_at(id()).qos.marking(qos_of(port), traffic_class,
+                                                                  ports()[port].rate);
+  marking.curve = as_programmed(marking.curve, asic_);
+  return marking;
+}
+
+std::unique_ptr<Switch::Queue> Switch::make_queue(PortId port, uint32_t traffic_class) const {
+  auto queue = std::make_unique<Queue>();
+  queue->account.pool = qos_of(port).classes[traffic_class].quota.pool;
+  queue->marking = marking_of(port, traffic_class);
+  queue->may_mark_above = queue->marking.relative ? Bytes() : queue->marking.curve.min;
+  if (!queue->marking.ecn) queue->may_mark_above = Bytes::max();
+  return queue;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,65 @@
+// What a switch does to a frame when there is too much: marks it, or drops it.
+#include "fabric/switch/ecn.h"
+#include "fabric/switch/switch.h"
+
+namespace rocelab {
+
+void Switch::consider_marking(PortId out, Packet& packet, const Charge& charge) {
+  const Queue& queue = *egress_[out].queues[charge.traffic_class];
+  const Marking& marking = queue.marking;
+  const Bytes allowance = marking.relative ? buffer_.allowance(charge, out) : Bytes();
+  if (should_mark(curve_at(marking, allowance), queue.account.held, random_) &&
+      packet.can_be_marked()) {
+    packet.mark_ce();
+    ++port_at(out).events.ecn_marks;
+    ++detail(out).classes[charge.traffic_class].ecn_marks;
+  }
+}
+
+// Returns whether the watchdog or RED has dropped the frame.
+bool Switch::polices(PortId out, const Packet& packet, const Charge& charge) {
+  const PortQos& qos = qos_of(out);
+  const Queue& queue = *egress_[out].queues[charge.traffic_class];
+  const Marking& marking = queue.marking;
+  Detail& counters = detail(out);
+  if (qos.watchdog.drops &&
+      PortQos::members(qos.class_of_priority, charge.traffic_class, counters.ignored) != 0) {
+    ++counters.classes[charge.traffic_class].watchdog_discards;
+  } else if (marking.red && !(marking.ecn && is_ect(packet.tos)) &&
+             should_mark(curve_at(marking, buffer_.allowance(charge, out)), queue.account.held,
+                         random_)) {
+    ++counters.classes[charge.traffic_class].red_discards;
+  } else {
+    return false;
+  }
+  drop(port_at(charge.ingress).events.buffer_drops, packet);
+  return true;
+}
+
+void Switch::refuse(PortId out, const Packet& packet, const Charge& charge,
+                    SharedBuffer::Verdict verdict) {
+  Detail& ingress = detail(charge.ingress);
+  if (verdict == SharedBuffer::Verdict::kHeadroomFull) {
+    ++ingress.groups[charge.group].headroom_discards;
+    HeadroomOverflow& overflow = ingress.overflow;
+    ++overflow.frames;
+    overflow.in_this_pause += charge.size();
+    overflow.in_worst_pause = std::max(overflow.in_worst_pause, overflow.in_this_pause);
+  } else if (verdict == SharedBuffer::Verdict::kRefusedAtIngress) {
+    ++ingress.groups[charge.group].shared_buffer_discards;
+  } else {
+    ++detail(out).classes[charge.traffic_class].buffer_discards;
+  }
+  drop(port_at(charge.ingress).events.buffer_drops, packet);
+}
+
+void Switch::drop(FrameCount& counter, const Packet& packet) {
+  counter.add(packet);
+  around().telemetry.release(packet);
+}
+
+HeadroomOverflow Switch::overflow_at(PortId port) const {
+  return details_[port] == nullptr ? HeadroomOverflow() : details_[port]->overflow;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,89 @@
+// containerlab's topology YAML.
+#include <algorithm>
+#include <array>
+
+#include "formats/cabling/cabling.h"
+#include "formats/section.h"
+
+namespace rocelab {
+namespace {
+
+constexpr auto kOutsideTheLab = std::to_array<std::string_view>({"host", "mgmt-net", "macvlan"});
+
+// A node's own setting, or else its group's, its kind's or the default.
+const Value& inherited(const Value& topology, const Value& node, std::string_view key) {
+  const auto own = [&](const Value& from, std::string_view name) -> const Value& {
+    return from.at(name).kind != Value::Kind::kEmpty ? from.at(name) : from.at("<<").at(name);
+  };
+  const Value& group = topology.at("groups").at(own(node, "group").text);
+  const Value& kind =
+      key == "kind" ? node : topology.at("kinds").at(inherited(topology, node, "kind").text);
+  for (const Value* const source : {&node, &group, &kind}) {
+    if (own(*source, key).kind != Value::Kind::kEmpty) return own(*source, key);
+  }
+  return topology.at("defaults").at(key);
+}
+
+Cabling::Node read_node(const Value& topology, const Value& node) {
+  const std::string& kind = inherited(topology, node, "kind").text;
+  Cabling::Node read{node.key, {}, inherited(topology, node, "startup-config")};
+  // Every kind but these is some vendor's switch, and so is the default.
+  if (kind == "linux" || kind == "generic_vm" || kind == "ext-container") {
+    read.hints = {inherited(topology, node, "image").text, "linux"};
+  } else {
+    read.hints = {"switch"};
+  }
+  for (const Value& bind : inherited(topology, node, "binds").items) {
+    const size_t colon = bind.text.find(':');
+    const bool is_config = bind.text.find("/startup.yaml", colon) != std::string::npos ||
+                           bind.text.find("/config_db.json", colon) != std::string::npos;
+    if (is_config) read.config = Value::of(bind.text.substr(0, colon), bind.position);
+  }
+  constexpr std::string_view kOwnName = "__clabNodeName__";
+  if (const size_t at = read.config.text.find(kOwnName); at != std::string::npos) {
+    read.config.text.replace(at, kOwnName.size(), node.key);
+  }
+  return read;
+}
+
+Cabling::End end_of(const Value& endpoint) {
+  if (endpoint.kind == Value::Kind::kMap)
+    return {endpoint.at("node").text, endpoint.at("interface").text};
+  const size_t colon = endpoint.text.find(':');
+  if (colon == std::string::npos)
+    refuse(endpoint, "an endpoint is a node and a port", "Write it like \"leaf1:swp1\".");
+  return {endpoint.text.substr(0, colon), endpoint.text.substr(colon + 1)};
+}
+
+}  // namespace
+
+bool is_containerlab(const Value& document) {
+  return document.at("topology").at("nodes").kind == Value::Kind::kMap;
+}
+
+Cabling read_containerlab(const Value& document) {
+  Cabling cabling;
+  const Value& topology = document.at("topology");
+  for (const Value& node : topology.at("nodes").items)
+    cabling.nodes.push_back(read_node(topology, node));
+  for (const Value& link : topology.at("links").items) {
+    const std::string& type = link.at("type").text;
+    if (!type.empty() && type != "veth") continue;
+    const Value& ends = link.at("endpoints");
+    if (ends.items.size() != 2) {
+      refuse(link, "a link has two endpoints",
+             R"(Write it like 'endpoints: ["leaf1:swp1", "h1:eth1"]'.)");
+    }
+    Cabling::Link read{end_of(ends.items.front()), end_of(ends.items.back()),
+                       Value::map(link.position)};
+    if (std::ranges::count(kOutsideTheLab, read.a.node) +
+            std::ranges::count(kOutsideTheLab, read.b.node) >
+        0)
+      continue;
+    if (link.at("mtu").kind == Value::Kind::kText) read.settings.set("mtu", link.at("mtu"));
+    cabling.links.push_back(std::move(read));
+  }
+  return cabling;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,185 @@
+#include "formats/cabling/to_topology.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "formats/section.h"
+#include "scenario/qos.h"
+
+namespace rocelab {
+namespace {
+
+bool has_any(std::string_view text, std::string_view words) {
+  const std::string lower = lower_case(text);
+  return std::ranges::any_of(split(words, " "), [&](std::string_view word) {
+    return lower.find(word) != std::string::npos;
+  });
+}
+
+bool is_management(std::string_view name) {
+  const std::string lower = lower_case(name);
+  return std::ranges::any_of(split(lower, "-_.0123456789"), [](std::string_view word) {
+    return word.starts_with("oob") || word == "mgmt" || word == "management" || word == "ipmi";
+  });
+}
+
+bool is_management_port(std::string_view port) {
+  return port == "eth0" || has_any(port, "mgmt management ipmi bmc idrac");
+}
+
+struct Candidate {
+  const Cabling::Node* node = nullptr;
+  std::vector<std::string_view> ports{};
+  NodeRole role = NodeRole::kHost;
+  std::vector<std::string> kept_ports{};
+  NodeId id = 0;
+};
+
+NodeRole guess_role(const Candidate& candidate) {
+  const Cabling::Node& node = *candidate.node;
+  if (node.is_switch) return *node.is_switch ? NodeRole::kSwitch : NodeRole::kHost;
+  if (is_management(node.name) || (!node.hints.empty() && is_management(node.hints[0])))
+    return NodeRole::kLeftOut;
+  const auto is_data_port = [](std::string_view port) { return !is_management_port(port); };
+  for (const std::string& hint : node.hints) {
+    if (has_any(hint, "switch leaf spine tor- exit border core cumulus sonic") || hint == "tor")
+      return NodeRole::kSwitch;
+    // Hosts run routing daemons too, but with one link there is nothing to route.
+    if (has_any(hint, "frr quagga bird vyos router")) {
+      return std::ranges::count_if(candidate.ports, is_data_port) > 1 ? NodeRole::kSwitch
+                                                                      : NodeRole::kHost;
+    }
+    if (has_any(hint, "host server ubuntu debian centos rocky linux")) return NodeRole::kHost;
+  }
+  const auto is_switch_port = [](std::string_view port) {
+    return port.starts_with("swp") || port.starts_with("Ethernet") || port.starts_with("etp");
+  };
+  if (std::ranges::any_of(candidate.ports, is_switch_port)) return NodeRole::kSwitch;
+  const bool is_named_so = has_any(node.name, "switch leaf spine core") ||
+                           node.name.starts_with("sw") || node.name.starts_with("tor");
+  return is_named_so && candidate.ports.size() > 1 ? NodeRole::kSwitch : NodeRole::kHost;
+}
+
+class Sorting {
+ public:
+  Sorting(const Cabling& cabling, const NodeRoles& roles) {
+    for (const Cabling::Node& node : cabling.nodes) {
+      if (index_.emplace(node.name, candidates_.size()).second) candidates_.push_back({&node});
+    }
+    for (const Cabling::Link& link : cabling.links) {
+      for (const Cabling::End* const end : {&link.a, &link.b}) at(*end).ports.push_back(end->port);
+    }
+    for (Candidate& candidate : candidates_) {
+      const auto given = roles.find(candidate.node->name);
+      candidate.role = given != roles.end() ? given->second : guess_role(candidate);
+    }
+    for (const Cabling::Link& link : cabling.links) {
+      if (carries_data(link) && claim_ports(link)) links_.push_back(&link);
+    }
+  }
+
+  CabledTopology build(const Cable& downlink, const Cable& uplink) && {
+    CabledTopology made;
+    for (Candidate& candidate : candidates_) {
+      const Cabling::Node& node = *candidate.node;
+      if (candidate.kept_ports.empty()) {
+        made.left_out.insert(node.name);
+        continue;
+      }
+      const bool is_switch = candidate.role == NodeRole::kSwitch;
+      candidate.id = made.topology.add_node(node.name, is_switch);
+      made.topology.name_ports(candidate.id, std::move(candidate.kept_ports));
+      if (is_switch && node.config.kind == Value::Kind::kText)
+        made.config_of_switch[node.name] = node.config;
+    }
+    for (const Cabling::Link* const link : links_) {
+      const bool is_uplink =
+          at(link->a).role == NodeRole::kSwitch && at(link->b).role == NodeRole::kSwitch;
+      Cable cable = is_uplink ? uplink : downlink;
+      adjust_cable(cable, link->settings);
+      made.topology.add_link(at(link->a).id, at(link->b).id, cable);
+    }
+    return made;
+  }
+
+ private:
+  Candidate& at(const Cabling::End& end) { return candidates_[index_.at(end.node)]; }
+
+  bool carries_data(const Cabling::Link& link) {
+    const auto is_out = [&](const Cabling::End& end) {
+      const Candidate& node = at(end);
+      // A host's only port is for data, whatever its name.
+      const bool is_lone = node.role == NodeRole::kHost && node.ports.size() == 1;
+      return node.role == NodeRole::kLeftOut || (is_management_port(end.port) && !is_lone);
+    };
+    return link.a.node != link.b.node && !is_out(link.a) && !is_out(link.b);
+  }
+
+  // Returns false for a link that the file has given already.
+  bool claim_ports(const Cabling::Link& link) {
+    const auto place = [](const Cabling::End& end) {
+      return fmt::format("{}:{}", end.node, end.port);
+    };
+    const auto known = peers_.find(place(link.a));
+    if (!link.a.port.empty() && known != peers_.end() && known->second == place(link.b))
+      return false;
+    for (const Cabling::End* const end : {&link.a, &link.b}) {
+      Candidate& node = at(*end);
+      Cabling::End named = *end;
+      const bool is_switch = node.role == NodeRole::kSwitch;
+      for (size_t n = node.kept_ports.size(); named.port.empty(); ++n) {
+        const std::string usual = is_switch ? fmt::format("swp{}", n + 1) : fmt::format("eth{}", n);
+        const bool is_taken =
+            peers_.contains(place({end->node, usual})) || std::ranges::count(node.ports, usual) > 0;
+        if (!is_taken) named.port = usual;
+      }
+      const auto [other, is_new] =
+          peers_.emplace(place(named), place(end == &link.a ? link.b : link.a));
+      if (!is_new) {
+        refuse(link.settings,
+               fmt::format("{} already has a cable, to {}", other->first, other->second),
+               "Give one of the two links another port.");
+      }
+      node.kept_ports.push_back(named.port);
+    }
+    return true;
+  }
+
+  std::vector<Candidate> candidates_;
+  std::unordered_map<std::string_view, size_t> index_;
+  std::unordered_map<std::string, std::string> peers_;
+  std::vector<const Cabling::Link*> links_;
+};
+
+}  // namespace
+
+CabledTopology to_topology(const Cabling& cabling, const NodeRoles& roles, const Cable& downlink,
+                           const Cable& uplink) {
+  return Sorting(cabling, roles).build(downlink, uplink);
+}
+
+void adjust_cable(Cable& cable, const Value& settings) {
+  for (const Value& setting : settings.items) {
+    if (setting.kind == Value::Kind::kEmpty) continue;
+    if (setting.key == "speed") {
+      cable.speed = rate_of(setting, kSlowestLink, kFastestLink);
+    } else if (setting.key == "mtu") {
+      cable.mtu = bytes_of(setting, 68_B, 65535_B);
+    } else if (setting.key == "delay") {
+      cable.sized_for = cable.delay = duration_of(setting, kShortestDelay, kLongestDelay);
+    } else if (setting.key == "cable") {
+      cable.delay = parse_cable(text_of(setting), setting.position);
+      cable.sized_for.reset();
+      if (cable.delay < kShortestDelay || cable.delay > kLongestDelay) {
+        refuse(setting, fmt::format("a cable cannot be {} long", setting.text),
+               "Give a length from 0.2m to 19000km.");
+      }
+    }
+  }
+}
+
+}  // namespace rocelab

@@ -1,0 +1,187 @@
+#include "formats/capture/decode.h"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+
+#include "scenario/tos.h"
+#include "scenario/workload.h"
+
+namespace rocelab {
+namespace {
+
+using roce::ByteSpan;
+
+constexpr size_t kIpv6Header = 40;
+constexpr std::array<uint8_t, 12> kIpv4Prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+
+// Big-endian. The caller has checked the length.
+template <size_t kWidth>
+uint32_t number_at(ByteSpan bytes, size_t offset) {
+  uint32_t number = 0;
+  for (size_t i = 0; i < kWidth; ++i) number = number << 8U | bytes[offset + i];
+  return number;
+}
+
+// The bytes between the BTH and the payload.
+size_t extension_size(uint8_t opcode) {
+  constexpr std::array<uint8_t, 32> kConnected{0,  0, 0, 4, 0, 4, 16, 0,  0,  4, 16, 20,
+                                               16, 4, 0, 4, 4, 4, 12, 28, 28, 0, 4,  4};
+  if (opcode == roce::kCnp) return 16;
+  return kConnected[opcode & 0x1fU] + (opcode >> 5U == 3 ? 8U : 0U);
+}
+
+class Decoder {
+ public:
+  explicit Decoder(DecodedFrame& frame) : frame_(frame), roce_(frame.roce) {}
+
+  void ethernet(ByteSpan bytes) {
+    if (bytes.size() < 14) return;
+    note_sender(bytes.subspan(6));
+    by_type(number_at<2>(bytes, 12), bytes.subspan(14));
+  }
+
+  void note_sender(ByteSpan mac) {
+    frame_.pause.source_mac = uint64_t{number_at<2>(mac, 0)} << 32U | number_at<4>(mac, 2);
+  }
+
+  void by_type(uint32_t type, ByteSpan bytes) {
+    constexpr uint16_t kOuterVlan = 0x88a8;
+    for (; (type == roce::kVlan || type == kOuterVlan) && bytes.size() >= 4;
+         bytes = bytes.subspan(4)) {
+      if (!roce_.pcp) roce_.pcp = static_cast<uint8_t>(bytes[0] >> 5U);
+      type = number_at<2>(bytes, 2);
+    }
+    if (type == roce::kIpv4) {
+      ipv4(bytes);
+    } else if (type == roce::kIpv6 || type == roce::kRoceV1) {
+      ipv6(bytes, type == roce::kRoceV1);
+    } else if (type == roce::kMacControl) {
+      mac_control(bytes);
+    }
+  }
+
+ private:
+  // In a tunnel, switches go by the outer DSCP and mark the outer ECN.
+  void note_tos(uint32_t tos) {
+    if (!in_tunnel_) {
+      roce_.tos = static_cast<uint8_t>(tos);
+    } else if (is_ce(static_cast<uint8_t>(tos))) {
+      roce_.tos |= kEcnBits;
+    }
+  }
+
+  void ipv4(ByteSpan bytes) {
+    constexpr uint32_t kFragmentBits = 0x3fff;
+    if (bytes.size() < 20 || bytes[0] >> 4U != 4 || (bytes[0] & 0xfU) < 5) return;
+    if (bytes[9] != roce::kUdp || (number_at<2>(bytes, 6) & kFragmentBits) != 0) return;
+    note_tos(bytes[1]);
+    roce_.ip_id = static_cast<uint16_t>(number_at<2>(bytes, 4));
+    std::copy_n(&bytes[12], 4, std::ranges::copy(kIpv4Prefix, roce_.source.begin()).out);
+    std::copy_n(&bytes[16], 4, std::ranges::copy(kIpv4Prefix, roce_.destination.begin()).out);
+    udp(bytes, size_t{4} * (bytes[0] & 0xfU), number_at<2>(bytes, 2));
+  }
+
+  void ipv6(ByteSpan bytes, bool is_grh) {
+    if (bytes.size() < kIpv6Header || bytes[0] >> 4U != 6) return;
+    note_tos(number_at<2>(bytes, 0) >> 4U);
+    roce_.ip_id.reset();
+    std::copy_n(&bytes[8], 16, roce_.source.begin());
+    std::copy_n(&bytes[24], 16, roce_.destination.begin());
+    const size_t length = kIpv6Header + number_at<2>(bytes, 4);
+    if (is_grh) {
+      transport(bytes, kIpv6Header, length);
+    } else if (bytes[6] == roce::kUdp) {
+      udp(bytes, kIpv6Header, length);
+    }
+  }
+
+  // `packet` begins at the IP header, and had `length` bytes on the wire.
+  void udp(ByteSpan packet, size_t offset, size_t length) {
+    constexpr uint16_t kVxlanPort = 4789;
+    constexpr size_t kVxlanHeader = 8;
+    if (packet.size() < offset + 4) return;
+    const uint32_t port = number_at<2>(packet, offset + 2);
+    roce_.source_port = static_cast<uint16_t>(number_at<2>(packet, offset));
+    offset += roce::kUdpHeader;
+    if (port == kRoceUdpPort) {
+      transport(packet, offset, length);
+    } else if (port == kVxlanPort && !in_tunnel_ && packet.size() > offset + kVxlanHeader) {
+      in_tunnel_ = true;
+      ethernet(packet.subspan(offset + kVxlanHeader));
+    }
+  }
+
+  void transport(ByteSpan packet, size_t offset, size_t length) {
+    if (length < offset + roce::kBth + roce::kIcrc) return;
+    frame_.kind = DecodedFrame::Kind::kRoce;
+    if (packet.size() < offset + roce::kBth) return;
+    const ByteSpan bth = packet.subspan(offset);
+    roce_.has_bth = true;
+    roce_.opcode = bth[0];
+    roce_.queue_pair = number_at<3>(bth, 5);
+    roce_.psn = number_at<3>(bth, 9);
+    const bool has_aeth =
+        roce_.opcode == roce::kAcknowledge || roce_.opcode == roce::kAtomicAcknowledge;
+    if (has_aeth && bth.size() > roce::kBth) roce_.syndrome = bth[roce::kBth];
+    const size_t overhead =
+        offset + roce::kBth + extension_size(roce_.opcode) + (bth[1] >> 4U & 3U) + roce::kIcrc;
+    roce_.payload = Bytes::from(static_cast<int64_t>(std::max(length, overhead) - overhead));
+
+    if (packet.size() < length) return;
+    const size_t end = length - roce::kIcrc;
+    const bool is_right =
+        roce::icrc_of(packet.first(end), offset) == __builtin_bswap32(number_at<4>(packet, end));
+    roce_.icrc = is_right ? RocePacket::Icrc::kGood : RocePacket::Icrc::kBad;
+  }
+
+  void mac_control(ByteSpan bytes) {
+    PauseFrame& pause = frame_.pause;
+    if (bytes.size() >= 4 && number_at<2>(bytes, 0) == roce::kLinkPause) {
+      pause.whole_link = true;
+      pause.subjects = 1;
+      pause.quanta[0] = static_cast<uint16_t>(number_at<2>(bytes, 2));
+    } else if (bytes.size() >= 20 && number_at<2>(bytes, 0) == roce::kPriorityPause) {
+      pause.subjects = bytes[3];
+      for (size_t i = 0; i < pause.quanta.size(); ++i)
+        pause.quanta[i] = static_cast<uint16_t>(number_at<2>(bytes, 4 + 2 * i));
+    } else {
+      return;
+    }
+    frame_.kind = DecodedFrame::Kind::kPause;
+  }
+
+  DecodedFrame& frame_;
+  RocePacket& roce_;
+  bool in_tunnel_ = false;
+};
+
+}  // namespace
+
+std::string address_text(const IpAddress& address) {
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  const bool is_ipv4 = std::equal(kIpv4Prefix.begin(), kIpv4Prefix.end(), address.begin());
+  return inet_ntop(is_ipv4 ? AF_INET : AF_INET6, &address[is_ipv4 ? kIpv4Prefix.size() : 0],
+                   text.data(), text.size());
+}
+
+DecodedFrame decode_frame(LinkType type, ByteSpan bytes) {
+  DecodedFrame frame;
+  Decoder decoder(frame);
+  if (type == LinkType::kEthernet) {
+    decoder.ethernet(bytes);
+  } else if (type == LinkType::kCooked && bytes.size() >= 16) {
+    frame.tap = bytes[1];
+    decoder.note_sender(bytes.subspan(6));
+    decoder.by_type(number_at<2>(bytes, 14), bytes.subspan(16));
+  } else if (type == LinkType::kCookedV2 && bytes.size() >= 20) {
+    frame.tap = number_at<4>(bytes, 4) << 8U | bytes[10];
+    decoder.note_sender(bytes.subspan(12));
+    decoder.by_type(number_at<2>(bytes, 0), bytes.subspan(20));
+  } else if (type == LinkType::kRawIp && !bytes.empty()) {
+    decoder.by_type(bytes[0] >> 4U == 4 ? roce::kIpv4 : roce::kIpv6, bytes);
+  }
+  return frame;
+}
+
+}  // namespace rocelab

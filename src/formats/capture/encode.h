@@ -1,0 +1,55 @@
+// Makes the bytes of Ethernet frames, without their checksums. Payloads are filler.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include "core/units.h"
+#include "formats/capture/roce.h"
+
+namespace rocelab {
+
+// Ethernet, IPv4 and UDP.
+struct Envelope {
+  uint64_t source_mac = 0;
+  uint64_t destination_mac = 0;
+  std::optional<uint16_t> vlan_tag{};
+  uint8_t tos = 0;
+  uint8_t ttl = 64;
+  uint16_t ip_id = 0;
+  uint32_t source = 0;
+  uint32_t destination = 0;
+  uint16_t source_port = 0;
+  uint16_t destination_port = 0;
+};
+
+struct Bth {
+  uint8_t opcode = 0;
+  uint32_t queue_pair = 0;
+  uint32_t psn = 0;
+  bool ack_request = false;
+};
+
+// What each returns lasts until the next call.
+class FrameEncoder {
+ public:
+  // `extension` is the words of a RETH, an AETH or the like.
+  roce::ByteSpan roce_frame(const Envelope& envelope, const Bth& bth,
+                            std::initializer_list<uint32_t> extension, Bytes payload);
+  roce::ByteSpan udp_frame(const Envelope& envelope, Bytes payload);
+  // Of `subjects`, those in `stopped` get `quanta`, and the rest 0.
+  roce::ByteSpan pause_frame(uint64_t source_mac, bool whole_link, uint8_t subjects,
+                             uint8_t stopped, uint16_t quanta);
+
+ private:
+  // Big-endian.
+  void put(uint64_t value, uint32_t width);
+  // Returns where the IP header begins.
+  size_t begin_udp(const Envelope& envelope, size_t udp_payload);
+  roce::ByteSpan padded();
+
+  std::vector<uint8_t> bytes_;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,109 @@
+#include "formats/capture/pcap_file.h"
+
+#include <fmt/format.h>
+#include <pcap/pcap.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "core/error.h"
+
+namespace rocelab {
+
+bool is_capture_file(const std::filesystem::path& path) {
+  if (path == "-" || std::filesystem::is_fifo(path)) return true;
+  constexpr auto kMagics =
+      std::to_array<uint32_t>({0xa1b2c3d4, 0xa1b23c4d, 0xa1b2cd34, 0x0a0d0d0a});
+  uint32_t magic = 0;
+  std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(&magic), sizeof(magic));
+  if ((magic & 0xffffU) == 0x8b1f) {
+    throw InputError({path.string()}, "the file is compressed",
+                     "Unpack it. A capture can be piped: zcat FILE | rocelab audit -");
+  }
+  const std::string extension = path.extension();
+  return std::ranges::count(kMagics, magic) +
+                 std::ranges::count(kMagics, __builtin_bswap32(magic)) >
+             0 ||
+         extension == ".pcap" || extension == ".pcapng";
+}
+
+PcapReader::PcapReader(const std::filesystem::path& path)
+    : name_(path.string()), handle_(nullptr, pcap_close) {
+  std::array<char, PCAP_ERRBUF_SIZE> error{};
+  handle_.reset(pcap_open_offline_with_tstamp_precision(path.c_str(), PCAP_TSTAMP_PRECISION_NANO,
+                                                        error.data()));
+  if (handle_ == nullptr) {
+    throw InputError({name_}, fmt::format("cannot read this as a capture: {}", error.data()),
+                     "Give a pcap or pcapng file, as tcpdump -w and Wireshark write.");
+  }
+  const int type = pcap_datalink(handle_.get());
+  if (type == DLT_LINUX_SLL) {
+    link_type_ = LinkType::kCooked;
+  } else if (type == DLT_LINUX_SLL2) {
+    link_type_ = LinkType::kCookedV2;
+  } else if (type == DLT_RAW || type == DLT_IPV4 || type == DLT_IPV6) {
+    link_type_ = LinkType::kRawIp;
+  } else if (type != DLT_EN10MB) {
+    throw InputError(
+        {name_}, fmt::format("its link type is {}", pcap_datalink_val_to_description_or_dlt(type)),
+        "Capture on an Ethernet interface, or with -i any.");
+  }
+}
+
+std::optional<CapturedFrame> PcapReader::next() {
+  pcap_pkthdr* header = nullptr;
+  const uint8_t* bytes = nullptr;
+  const int status = pcap_next_ex(handle_.get(), &header, &bytes);
+  if (status == PCAP_ERROR) {
+    cut_short_ = std::feof(pcap_file(handle_.get())) != 0;
+    if (cut_short_) return std::nullopt;
+    throw InputError(
+        {name_},
+        fmt::format("packet {} cannot be read: {}", frames_ + 1, pcap_geterr(handle_.get())),
+        fmt::format("Keep what comes before it with 'editcap -r FILE OUT 1-{}', or split a file "
+                    "with several kinds of interface.",
+                    frames_));
+  }
+  if (status != 1) return std::nullopt;
+  ++frames_;
+  // Our clock lasts some months, and a file's may jump anywhere.
+  constexpr int64_t kFarthest = 4'000'000;
+  const int64_t second = std::clamp<int64_t>(header->ts.tv_sec, 0, int64_t{1} << 40);
+  if (!first_second_) first_second_ = second;
+  const Duration time = 1_s * std::clamp(second - *first_second_, -kFarthest, kFarthest) +
+                        Duration::from_ns(header->ts.tv_usec);
+  return CapturedFrame{Time(time), {bytes, header->caplen}};
+}
+
+PcapWriter::PcapWriter(std::filesystem::path path, Bytes snap_length)
+    : path_(std::move(path)), snap_length_(snap_length), dumper_(nullptr, pcap_dump_close) {
+  const std::unique_ptr<pcap, void (*)(pcap*)> format(
+      pcap_open_dead_with_tstamp_precision(DLT_EN10MB, static_cast<int>(snap_length.count()),
+                                           PCAP_TSTAMP_PRECISION_NANO),
+      pcap_close);
+  dumper_.reset(pcap_dump_open(format.get(), path_.c_str()));
+  if (dumper_ == nullptr) refuse_to_write();
+}
+
+void PcapWriter::write(Time time, roce::ByteSpan frame) {
+  const auto length = static_cast<uint32_t>(frame.size());
+  const pcap_pkthdr header{.ts = {time.since_zero() / 1_s, (time.since_zero() % 1_s).ns()},
+                           .caplen = std::min(length, static_cast<uint32_t>(snap_length_.count())),
+                           .len = length};
+  pcap_dump(reinterpret_cast<uint8_t*>(dumper_.get()), &header, frame.data());
+}
+
+void PcapWriter::flush() {
+  if (pcap_dump_flush(dumper_.get()) != 0 || std::ferror(pcap_dump_file(dumper_.get())) != 0)
+    refuse_to_write();
+}
+
+void PcapWriter::refuse_to_write() const {
+  throw InputError(
+      {path_.string()},
+      fmt::format("cannot write the capture: {}", std::generic_category().message(errno)),
+      "Choose a folder that has room, or give the capture a 'snap_length' or an 'until'.");
+}
+
+}  // namespace rocelab

@@ -1,0 +1,113 @@
+#include "formats/nvue/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "formats/nvue/grammar.h"
+#include "formats/nvue/script.h"
+#include "formats/section.h"
+#include "formats/yaml.h"
+
+namespace rocelab {
+namespace {
+
+void flatten(const Value& value, NvueEdit& path, std::vector<NvueEdit>& edits) {
+  if (value.items.empty()) {
+    if (path.words.empty()) return;
+    NvueEdit& edit = edits.emplace_back(path);
+    edit.position = value.position;
+    if (value.kind == Value::Kind::kText) edit.words.push_back(value.text);
+    return;
+  }
+  for (const Value& item : value.items) {
+    const bool is_named = value.kind == Value::Kind::kMap;
+    if (is_named) path.words.push_back(item.key);
+    flatten(item, path, edits);
+    if (is_named) path.words.pop_back();
+  }
+}
+
+void add_sections(const Value& map, std::vector<NvueEdit>& edits) {
+  if (map.kind != Value::Kind::kMap) {
+    refuse(map, "this is not a section of an NVUE configuration", "Begin it with '- set:'.");
+  }
+  for (const Value& section : map.items) {
+    if (section.key == "header") continue;
+    NvueEdit path{.is_unset = section.key == "unset", .words = {}, .position = {}};
+    // `nv config show -o json` and the REST API have no `set` above the settings.
+    if (section.key != "set" && section.key != "unset") path.words.push_back(section.key);
+    if (path.words.empty() && section.kind == Value::Kind::kText) {
+      refuse(section, fmt::format("'{}' takes a tree of settings", section.key),
+             "Indent them below it, one word to a level.");
+    }
+    flatten(section, path, edits);
+  }
+}
+
+std::vector<NvueEdit> checked(std::vector<NvueEdit> edits, Inputs& inputs) {
+  for (const NvueEdit& edit : edits) {
+    const std::string setting = expand_edit(edit).not_modelled;
+    if (!setting.empty()) {
+      inputs.remark(edit.position,
+                    fmt::format("'{}' is not modelled, and has no effect.", setting));
+    }
+  }
+  return edits;
+}
+
+bool is_top_word(std::string_view word) {
+  constexpr std::array<std::string_view, 9> kWords{"set",    "unset",  "header", "qos", "interface",
+                                                   "system", "bridge", "router", "vrf"};
+  return std::ranges::count(kWords, word) > 0;
+}
+
+bool opens_document(std::string_view line) {
+  const size_t colon = line.find(':');
+  const auto words = split(line.substr(0, colon), "-[{\"' \t");
+  return colon != std::string_view::npos && words.size() == 1 && is_top_word(words[0]);
+}
+
+}  // namespace
+
+bool is_nvue_tree(const Value& document) {
+  const Value& first = document.kind == Value::Kind::kList && !document.items.empty()
+                           ? document.items.front()
+                           : document;
+  return first.kind == Value::Kind::kMap &&
+         std::ranges::any_of(first.items, is_top_word, &Value::key);
+}
+
+std::vector<NvueEdit> read_nvue_tree(const Value& document, Inputs& inputs) {
+  std::vector<NvueEdit> edits;
+  if (document.kind == Value::Kind::kList) {
+    for (const Value& item : document.items) add_sections(item, edits);
+  } else {
+    add_sections(document, edits);
+  }
+  return checked(std::move(edits), inputs);
+}
+
+std::vector<NvueEdit> read_nvue_text(const std::string& text, const Position& origin,
+                                     Inputs& inputs) {
+  // YAML may come after a prompt too, as what `nv config show` printed.
+  std::string without_prompts;
+  std::optional<bool> is_yaml;
+  for (const std::string_view line : lines_of(text)) {
+    const std::string_view content = trim(line);
+    const size_t prompt = prompt_length(content);
+    if (prompt == 0) without_prompts += line;
+    without_prompts += '\n';
+    const std::string_view typed = trim(content.substr(prompt));
+    if (prompt > 0 && (typed.starts_with("nv set") || typed.starts_with("nv unset"))) {
+      is_yaml = false;
+    }
+    if (is_yaml || prompt > 0 || content.empty() || content[0] == '#' || content == "---") continue;
+    is_yaml = opens_document(content);
+  }
+  if (is_yaml.value_or(false)) return read_nvue_tree(parse_yaml(without_prompts, origin), inputs);
+  return checked(read_nvue_script(text, origin, inputs), inputs);
+}
+
+}  // namespace rocelab

@@ -1,0 +1,20 @@
+// NVUE as text: commands, a pasted terminal session, startup.yaml, or its JSON.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/inputs.h"
+#include "formats/nvue/config.h"
+
+namespace rocelab {
+
+// The edits are checked, and what is not modelled is remarked on. `origin` is the first line.
+std::vector<NvueEdit> read_nvue_text(const std::string& text, const Position& origin,
+                                     Inputs& inputs);
+// The same for a document that has been parsed.
+std::vector<NvueEdit> read_nvue_tree(const Value& document, Inputs& inputs);
+// Whether a document is laid out as NVUE's are.
+bool is_nvue_tree(const Value& document);
+
+}  // namespace rocelab

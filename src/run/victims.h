@@ -1,0 +1,23 @@
+// Flows that were held up by pauses for congestion that they had no part in.
+#pragma once
+
+#include <vector>
+
+#include "fabric/routes.h"
+#include "run/results.h"
+
+namespace rocelab {
+
+struct Victims {
+  LinkEnd origin;  // The egress port at which the pauses began.
+  int64_t flows = 0;
+  size_t worst_flow = 0;
+  LinkEnd held_at{};
+  double held_share = 0;  // Of the worst one's life. It takes the pauses to be evenly spread.
+};
+
+// The origin with the most comes first.
+std::vector<Victims> find_victims(const Scenario& scenario, const Routes& routes,
+                                  const Results& results);
+
+}  // namespace rocelab

@@ -1,0 +1,56 @@
+#include "run/watches.h"
+
+#include <algorithm>
+
+namespace rocelab {
+
+StallWatch::StallWatch(const Scenario& scenario, const Fabric& fabric)
+    : fabric_(fabric), nodes_(static_cast<NodeId>(scenario.topology.nodes().size())) {
+  for (const Link& link : scenario.topology.links())
+    period_ = std::max(period_, 10_ms + link.cable.delay * 4);
+}
+
+bool StallWatch::check() {
+  next_check_ = fabric_.now() + period_;
+  if (fabric_.has_commands() || std::ranges::any_of(fabric_.hosts(), &Host::has_plans) ||
+      std::ranges::any_of(fabric_.switches(), &Switch::has_plans)) {
+    moved_ = -1;
+    return false;
+  }
+  const int64_t before = std::exchange(moved_, frames_moved());
+  return before == moved_;
+}
+
+int64_t StallWatch::frames_moved() const {
+  int64_t frames = 0;
+  for (NodeId id = 0; id < nodes_; ++id) {
+    for (const Port& port : fabric_.node(id).ports())
+      frames += port.sent.frames - port.events.pfc_sent.frames;
+  }
+  return frames;
+}
+
+DeadlockWatch::DeadlockWatch(const Scenario& scenario, const Fabric& fabric)
+    : topology_(scenario.topology), fabric_(fabric) {
+  for (const SwitchSettings& settings : scenario.switch_settings) {
+    for (const PortQos& port : settings.qos.profiles) {
+      if (port.watchdog.priorities != 0) period_ = std::min(period_, port.watchdog.poll / 4);
+    }
+  }
+}
+
+void DeadlockWatch::look() {
+  next_look_ = fabric_.now() + period_;
+  for (Deadlock& deadlock : find_deadlocks(topology_, fabric_)) {
+    if (std::ranges::count(found_, deadlock.cycle, &Deadlock::cycle) == 0)
+      found_.push_back(std::move(deadlock));
+  }
+}
+
+FlowsWatch::FlowsWatch(const Scenario& scenario, const Fabric& fabric)
+    : fabric_(fabric),
+      is_needed_(!scenario.host_faults.empty() ||
+                 (!scenario.traffic.empty() &&
+                  std::holds_alternative<Background>(scenario.traffic.back().pattern))) {}
+
+}  // namespace rocelab

@@ -1,0 +1,66 @@
+// What a run looks out for between windows.
+#pragma once
+
+#include <vector>
+
+#include "fabric/deadlock.h"
+#include "fabric/fabric.h"
+
+namespace rocelab {
+
+// A deadlocked fabric still has events, since its switches refresh their pauses for ever.
+class StallWatch {
+ public:
+  StallWatch(const Scenario& scenario, const Fabric& fabric);
+
+  bool is_stalled() { return fabric_.now() >= next_check_ && check(); }
+
+ private:
+  bool check();
+  int64_t frames_moved() const;
+
+  const Fabric& fabric_;
+  NodeId nodes_;
+  Duration period_;
+  Time next_check_;
+  int64_t moved_ = -1;
+};
+
+// Looks often enough to see a deadlock before a watchdog undoes it.
+class DeadlockWatch {
+ public:
+  DeadlockWatch(const Scenario& scenario, const Fabric& fabric);
+
+  void look_if_due() {
+    if (fabric_.now() >= next_look_) look();
+  }
+  void look();
+  // Each cycle once, as it first formed.
+  const std::vector<Deadlock>& found() const { return found_; }
+
+ private:
+  const Topology& topology_;
+  const Fabric& fabric_;
+  Duration period_ = 10_ms;
+  Time next_look_;
+  std::vector<Deadlock> found_;
+};
+
+// Background traffic and a storm of pauses would keep a run going after its last flow.
+class FlowsWatch {
+ public:
+  FlowsWatch(const Scenario& scenario, const Fabric& fabric);
+
+  bool are_over() {
+    if (!is_needed_) return false;
+    while (done_ < fabric_.hosts().size() && fabric_.hosts()[done_]->is_done()) ++done_;
+    return done_ == fabric_.hosts().size();
+  }
+
+ private:
+  const Fabric& fabric_;
+  bool is_needed_;
+  size_t done_ = 0;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,50 @@
+#include "scenario/scenario.h"
+
+#include <algorithm>
+
+namespace rocelab {
+
+const PortQos& Scenario::qos_at(LinkEnd port) const {
+  const Qos& qos = switch_at(port.node).qos;
+  return qos.profile_of_port.empty() ? qos.profiles[0] : qos.port(topology.port_name(port));
+}
+
+uint8_t Scenario::priority_at(LinkEnd port, const PortQos& qos, uint32_t dscp) const {
+  const HostSettings* const tagger = tagging_host(port);
+  return qos.priority_of(
+      dscp, tagger == nullptr ? std::nullopt : std::optional(tagger->priority_of_dscp[dscp]));
+}
+
+const HostSettings* Scenario::tagging_host(LinkEnd port) const {
+  for (const NodeId id : {port.node, topology.far_end(port).node}) {
+    if (!topology.node(id).is_switch && host(id).vlan) return &host(id);
+  }
+  return nullptr;
+}
+
+Framing Scenario::framing_at(LinkEnd port) const {
+  Framing framing = topology.node(port.node).is_switch ? switch_at(port.node).asic.framing
+                                                       : host(port.node).nic.framing;
+  if (tagging_host(port) != nullptr) framing.gap += kVlanTag;
+  return framing;
+}
+
+Bytes Scenario::mtu_of(LinkEnd port) const {
+  return topology.node(port.node).is_switch ? qos_at(port).mtu : host(port.node).link_mtu;
+}
+
+Bytes Scenario::longest_frame(LinkEnd port) const {
+  return kEthernetFraming +
+         std::min({mtu_of(port), mtu_of(topology.far_end(port)), topology.cable_at(port).mtu});
+}
+
+PriorityMask Scenario::pauses_obeyed(LinkEnd port, bool whole_link) const {
+  if (!topology.node(port.node).is_switch) {
+    const HostSettings& settings = host(port.node);
+    return settings.link_pause == whole_link ? settings.nic.pause_priorities : 0;
+  }
+  const Pausing& pausing = qos_at(port).pausing;
+  return pausing.whole_link == whole_link ? pausing.obeyed : 0;
+}
+
+}  // namespace rocelab
