@@ -120,6 +120,45 @@ void bench_controllers(const Options& options, const std::string& name,
   }
 }
 
+void bench_spectrum(const Options& options) {
+  const std::string name = "fat_websearch30 spectrum-4";
+  const fs::path config = fs::path(options.data) / "ns3/fat_websearch30/config_dcqcn.txt";
+  if (name.find(options.only) == std::string::npos || !fs::exists(config)) return;
+  const std::vector<Cost> costs =
+      measure({{config}, {config, "--set", "switches.asic=spectrum-4"}}, options.runs);
+  print_row(name, costs[1],
+            fmt::format("{:.2f}x the time of a hop with ns3-hpcc switches",
+                        costs[1].seconds_a_hop() / costs[0].seconds_a_hop()));
+}
+
+ProcessResult median_run(const std::vector<std::string>& command, size_t runs) {
+  std::vector<ProcessResult> results(runs);
+  std::ranges::generate(results, [&] { return must_run(command); });
+  std::ranges::sort(results, {}, &ProcessResult::cpu_seconds);
+  return results[runs / 2];
+}
+
+void bench_audit(const Options& options) {
+  if (std::string_view("audit").find(options.only) == std::string::npos) return;
+  const ProcessResult fabric = median_run(
+      {ROCELAB_PROGRAM, "audit", "--json", ROCELAB_SOURCE "/bench/audit.yaml"}, options.runs);
+  fmt::print("audit of {} hosts: {:.2f} s, {:.0f} MiB\n",
+             nlohmann::json::parse(fabric.output)["hosts"].get<int>(), fabric.cpu_seconds,
+             ratio(fabric.peak_memory, 1_MiB));
+
+  const TempFolder folder;
+  must_run({ROCELAB_PROGRAM, "run", ROCELAB_SOURCE "/bench/capture.yaml", "-o", folder.path()});
+  const std::string file = folder.path() / "incast.pcap";
+  const ProcessResult ours = median_run({ROCELAB_PROGRAM, "audit", "--json", file}, options.runs);
+  const ProcessResult tshark =
+      must_run({"sh", "-c", R"(tshark -n -r "$1" >/dev/null)", "sh", file});
+  const double millions = nlohmann::json::parse(ours.output)["packets"].get<double>() / 1e6;
+  fmt::print(
+      "audit of {:.2f} M packets: {:.1f} M a second, {:.0f} MiB, {:.0f}x as fast as tshark -r\n",
+      millions, millions / ours.cpu_seconds, ratio(ours.peak_memory, 1_MiB),
+      tshark.cpu_seconds / ours.cpu_seconds);
+}
+
 int run_benchmarks(int argc, char** argv) {
   Options options;
   CLI::App app("Measures speed and memory. Let nothing else run meanwhile.", "./dev bench");
@@ -134,10 +173,12 @@ int run_benchmarks(int argc, char** argv) {
   fmt::print("{:<28}{:>10}{:>10}{:>8}{:>10}\n", "case", "M hops", "M hops/s", "CPU s", "peak MiB");
   bench_ns3_case(options, "fat_websearch30", "dcqcn");
   bench_ns3_case(options, "fat_websearch30", "hpcc");
+  bench_spectrum(options);
   bench_ns3_case(options, "perm1024", "dcqcn");
   bench_controllers(options, "websearch", options.controllers);
   bench_controllers(options, "incast", options.controllers);
   bench_controllers(options, "sparse", {});
+  bench_audit(options);
   return 0;
 }
 

@@ -45,9 +45,7 @@ class Ns3Reference : public testing::TestWithParam<Case> {
   static const std::string& algorithm() { return std::get<1>(GetParam()); }
 
   static fs::path file(const char* kind) {
-    const char* const data = std::getenv("ROCELAB_TEST_DATA");
-    return fs::path(data != nullptr ? data : source_path("../shared/data")) / "ns3" / folder() /
-           fmt::format("{}_{}.txt", kind, algorithm());
+    return data_path(fmt::format("ns3/{}/{}_{}.txt", folder(), kind, algorithm()));
   }
 
   // DCQCN marks at random, so its small cases are held to the range of nine ns-3 seeds.

@@ -30,6 +30,11 @@ struct StreamHash {
   }
 };
 
+struct IpIds {
+  std::optional<uint16_t> last;
+  bool vary = false;
+};
+
 // All that is addressed to one queue pair: its peer's requests, and the replies to its own.
 struct Inbound {
   QueuePairTally tally;
@@ -41,8 +46,9 @@ struct Inbound {
   Inbound* answered = nullptr;  // The stream whose requests its ACKs are for.
   int pairing_tries = 0;
   uint16_t source_port = 0;
-  std::optional<uint16_t> ip_id{};
-  bool ip_ids_vary = false;
+  IpIds ids{};
+  IpIds cnp_ids{};            // Another part of the NIC makes those.
+  int64_t early_repeats = 0;  // Before it was known whether the identifications vary.
   bool has_only_small_sends = true;
 };
 
@@ -53,7 +59,10 @@ class Copies {
  public:
   explicit Copies(LinkType type) : is_cooked_(type == LinkType::kCooked) {}
 
-  bool is_copy(size_t stream, bool ip_ids_vary, const DecodedFrame& frame, Time time) {
+  // What is only alike is a copy if its sender varies the IP identification.
+  enum class Verdict : uint8_t { kNew, kAlike, kCopy };
+
+  Verdict judge(size_t stream, const DecodedFrame& frame, Time time) {
     const RocePacket& packet = frame.roce;
     const uint64_t fields = uint64_t{packet.psn} << 32U |
                             uint64_t{packet.ip_id.value_or(0)} << 16U |
@@ -61,13 +70,13 @@ class Copies {
     const uint64_t mark = (stream ^ fields) * 0x9e3779b97f4a7c15;
     Seen& seen = seen_[mark >> (64 - kBits)];
     // The first cooked header does not say which interface: a bond and its member look alike.
-    const bool follows_at_once = is_cooked_ && mark == last_ && time - seen.time < 20_us;
+    const bool follows_at_once =
+        is_cooked_ && packet.opcode != roce::kCnp && mark == last_ && time - seen.time < 20_us;
     last_ = mark;
-    if (seen.mark == mark && time - seen.time < 1_s &&
-        (seen.tap != frame.tap || ip_ids_vary || follows_at_once))
-      return true;
+    const bool is_alike = seen.mark == mark && time - seen.time < 1_s;
+    if (is_alike && (seen.tap != frame.tap || follows_at_once)) return Verdict::kCopy;
     seen = {mark, time, frame.tap};
-    return false;
+    return is_alike ? Verdict::kAlike : Verdict::kNew;
   }
 
  private:
@@ -93,19 +102,19 @@ class Tallier {
     ++tally_.roce.packets;
     const StreamKey key{packet.source, packet.destination, packet.queue_pair};
     Inbound* const stream = packet.has_bth ? stream_for(key) : nullptr;
+    bool was_alike = false;
     if (stream == nullptr) {
       ++(packet.has_bth ? tally_.untracked : tally_.without_bth);
     } else {
-      stream->ip_ids_vary |= stream->ip_id && packet.ip_id != stream->ip_id;
-      // A connection's first frame has no other to be compared with, but nobody fixes on a large
-      // number.
-      const bool is_telling =
-          stream->ip_ids_vary || (stream->tally.counts.packets == 1 && packet.ip_id > 1);
-      stream->ip_id = packet.ip_id;
-      if (copies_.is_copy(StreamHash()(key), is_telling, frame, time)) {
+      IpIds& ids = packet.opcode == roce::kCnp ? stream->cnp_ids : stream->ids;
+      ids.vary |= ids.last && packet.ip_id != ids.last;
+      ids.last = packet.ip_id;
+      const Copies::Verdict verdict = copies_.judge(StreamHash()(key), frame, time);
+      if (verdict == Copies::Verdict::kCopy || (verdict == Copies::Verdict::kAlike && ids.vary)) {
         ++tally_.copies;
         return;
       }
+      was_alike = verdict == Copies::Verdict::kAlike;
     }
     RoceCounts counts;
     counts.ce_packets = is_ce(packet.tos) ? 1 : 0;
@@ -128,7 +137,9 @@ class Tallier {
     if (packet.opcode == roce::kAcknowledge || packet.opcode == roce::kAtomicAcknowledge) {
       pair(*stream, packet);
     } else if (!is_cnp) {
+      const int64_t resent = stream->tally.counts.retransmitted_packets;
       add_data(*stream, packet, time);
+      if (was_alike) stream->early_repeats += stream->tally.counts.retransmitted_packets - resent;
     }
   }
 
@@ -140,6 +151,10 @@ class Tallier {
       owner.naks += stream.naks_received;
     }
     for (Inbound& stream : streams_) {
+      if (stream.ids.vary) {
+        stream.tally.counts.retransmitted_packets -= stream.early_repeats;
+        tally_.copies += stream.early_repeats;
+      }
       // A packet that fills a gap was lost before the capture point if it was asked for again.
       RoceCounts& counts = stream.tally.counts;
       (counts.naks > 0 || counts.retransmitted_packets > 0 ? counts.retransmitted_packets

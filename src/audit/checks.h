@@ -44,6 +44,12 @@ struct FabricChecks {
     return reported.contains({code, id});
   }
 
+  // Then its lesser faults are only consequences.
+  bool is_blamed(NodeId id) const {
+    return has_reported("qos-drift", id) || has_reported("roce-in-lossy-class", id) ||
+           has_reported("no-roce-qos", id);
+  }
+
   const PathTrace& trace;
   // With only switches' files to go by, the hosts are an assumption, as is a switch with no file.
   bool hosts_are_known = true;

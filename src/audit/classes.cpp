@@ -91,14 +91,11 @@ void FabricChecks::check_ect() {
   }
 }
 
-// For a switch that has not been blamed for more already.
 void FabricChecks::check_ecn() {
   for (const LinkEnd port : trace.switch_ports()) {
     for (const Treatment& treatment : trace.departures(port)) {
       if (!is_data(treatment) || trace.marking_at(port, treatment).ecn) continue;
-      if (has_reported("no-ecn", port.node) || has_reported("qos-drift", port.node) ||
-          has_reported("roce-in-lossy-class", port.node))
-        continue;
+      if (has_reported("no-ecn", port.node) || is_blamed(port.node)) continue;
       report("no-ecn", Severity::kWarning, port,
              fmt::format("RoCE data with DSCP {} leaves by queue {}, which never marks. A "
                          "controller that waits for CNPs, as DCQCN does, will not slow down.",
@@ -125,7 +122,7 @@ void FabricChecks::check_replies() {
           has_bit(PortQos::images(qos.class_of_priority, data_priorities[port.node]), queue);
       const bool is_with_bulk = queue == qos.class_of_priority[qos.priority_of(0, std::nullopt)];
       const FrameRole role = trace.kind_of(treatment).role;
-      if (has_reported("roce-in-lossy-class", port.node)) continue;
+      if (is_blamed(port.node)) continue;
       if (role == FrameRole::kCnp && (is_with_data || is_with_bulk) &&
           !has_reported("cnp-class", port.node)) {
         report("cnp-class", Severity::kWarning, port,

@@ -20,8 +20,9 @@ class DemandList {
       for (const LinkEnd port : ports_towards(host)) neighbours.insert(port.node);
       const bool has_host_peer = std::ranges::any_of(
           neighbours, [&](NodeId id) { return !scenario_.topology.node(id).is_switch; });
-      if (routed_apart.contains(host) || has_host_peer) neighbours.insert(host);
-      representatives_[host] = by_neighbours.emplace(neighbours, host).first->second;
+      representatives_[host] = routed_apart.contains(host) || has_host_peer
+                                   ? host
+                                   : by_neighbours.emplace(neighbours, host).first->second;
     }
   }
 

@@ -107,9 +107,9 @@ FabricAudit audit_fabric(const Scenario& scenario, Given given) {
   checks.check_buffers();
   checks.check_paths(faults);
   checks.check_ect();
+  say_what_was_not_checked(checks);
   checks.check_ecn();
   checks.check_replies();
-  say_what_was_not_checked(checks);
 
   const Topology& topology = scenario.topology;
   const int64_t hosts = std::ssize(topology.hosts());

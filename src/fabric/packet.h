@@ -22,6 +22,7 @@ struct Packet {
   static constexpr uint8_t kCollectsHops = 16;  // Switches add to its telemetry.
   static constexpr uint8_t kUnordered = 32;     // Its connection uses selective repeat.
   static constexpr uint8_t kCredited = 64;      // Its receiver grants credit.
+  static constexpr uint8_t kPoll = 128;         // Data, with selective repeat, after a timeout.
   static constexpr uint8_t kWholeLink = 128;    // A pause by IEEE 802.3x.
 
   FlowId flow;

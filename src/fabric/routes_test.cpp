@@ -17,9 +17,16 @@ FlowSpec flow_between(NodeId source, NodeId destination, uint16_t port = 0) {
   return flow;
 }
 
+Scenario scenario_on(Topology topology) {
+  Scenario scenario;
+  scenario.topology = std::move(topology);
+  return scenario;
+}
+
 TEST(Routes, AFatTreeUsesEveryShortestPath) {
-  const Topology tree = make_fat_tree(4, kCable, kCable);
-  const Routes routes(tree, {flow_between(0, 1), flow_between(2, 15)});
+  const Scenario scenario = scenario_on(make_fat_tree(4, kCable, kCable));
+  const Topology& tree = scenario.topology;
+  const Routes routes(scenario, {0, 1, 2, 15});
   EXPECT_EQ(routes.path(flow_between(0, 1), false).size(), 2);
   EXPECT_EQ(routes.path(flow_between(0, 2), false).size(), 4);
   std::set<std::string> cores;
@@ -32,8 +39,9 @@ TEST(Routes, AFatTreeUsesEveryShortestPath) {
 }
 
 TEST(Routes, AvoidALinkThatIsDown) {
-  const Topology fabric = make_leaf_spine(2, 2, 1, kCable, kCable);
-  Routes routes(fabric, {flow_between(0, 1)});
+  const Scenario scenario = scenario_on(make_leaf_spine(2, 2, 1, kCable, kCable));
+  const Topology& fabric = scenario.topology;
+  Routes routes(scenario, {0, 1});
   std::vector<bool> down(fabric.links().size());
   down.back() = true;  // leaf1 to spine1.
   routes.recompute(down);
@@ -47,7 +55,8 @@ TEST(Routes, HostsDoNotForward) {
   for (const char* name : {"a", "left", "middle", "right", "b"})
     line.add_node(name, line.nodes().size() % 2 == 1);
   for (NodeId id = 0; id < 4; ++id) line.add_link(id, id + 1, kCable);
-  const Routes routes(line, {flow_between(0, 4), flow_between(2, 4)});
+  const Scenario scenario = scenario_on(line);
+  const Routes routes(scenario, {0, 2, 4});
   EXPECT_TRUE(routes.path(flow_between(0, 4), false).empty());
   EXPECT_EQ(routes.path(flow_between(2, 4), false).size(), 2);
   EXPECT_EQ(routes.path(flow_between(2, 0), true).size(), 2);

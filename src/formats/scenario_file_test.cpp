@@ -51,8 +51,8 @@ TEST(BadScenario, ImpossibleValues) {
        "s.yaml:3: the fault ends", "later"},
       {with("switches: {ecn: [{speed: 25G, min: 1KB, max: 2KB}]}"),
        "s.yaml:3: no ECN thresholds are given for 100Gb/s", "Add"},
-      {with("switches:\n  config: |\n    nv set qos roce\n    nv set qos pfc"),
-       "s.yaml:6: 'nv set qos pfc'", "mode lossy"},
+      {with("switches:\n  config: |\n    nv set qos roce\n    nv set qos roce mode losy"),
+       "s.yaml:6: 'mode' cannot be losy", "lossy"},
   });
 }
 

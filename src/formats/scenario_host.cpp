@@ -17,6 +17,7 @@ void read_transport_parameters(Section& section, NicProfile& nic) {
   section.update("send_depth", nic.send_depth, 1, 65536);
   section.update("ack_every", nic.ack_every, 1, 1024);
   section.update("ack_timeout", nic.ack_timeout, {}, 10'000_s);
+  section.update("repair_timeout", nic.repair_timeout, {}, 10'000_s);
   section.update("retry_limit", nic.retry_limit, 0, 1000);
   section.update("cnp_interval", nic.cnp_interval, {}, 1_s);
   const size_t window =
@@ -151,7 +152,7 @@ HostSettings read_host(Value& value) {
        "chunk",          "rewind_to_chunk", "baseline",     "selective_repeat", "spray",
        "reorder_time",   "burst_packets",   "handler_time", "merge_time",       "print_time",
        "event_interval", "clock_start",     "clock_spread", "answers_probes",   "probe_loss",
-       "sets_ect"});
+       "sets_ect",       "repair_timeout"});
   read_transport_parameters(parameters, host.nic);
   read_card_parameters(parameters, host.nic);
   read_host_marking(section, host);

@@ -10,7 +10,7 @@ using Ladder = Pcc;
 
 TEST_F(Ladder, NoTraffic) {
   EXPECT_THAT(Trial(kTwoToOne, {"nodes.h0." + write("").substr(6)}).codes(),
-              ElementsAre("no-traffic"));
+              ElementsAre("no-traffic", "no-pause"));
 }
 
 TEST_F(Ladder, NoContention) {
@@ -35,7 +35,7 @@ TEST_F(Ladder, ProbesUnanswered) {
                   .finding("controller-idle"),
               HasSubstr("The NIC of h0 does not answer"));
   EXPECT_THAT(Trial(kTwoToOne, {"hosts.cc=ztr", "nodes.h0.nic=connectx-4"}).codes(),
-              ElementsAre("probes-unanswered"));
+              ElementsAre("probes-unanswered", "no-pause"));
 }
 
 TEST_F(Ladder, EventsButNoChangeOfRate) {
@@ -46,8 +46,8 @@ TEST_F(Ladder, EventsButNoChangeOfRate) {
 TEST_F(Ladder, ABuiltInControllerIsIdleWithoutItsSignalButNoneIsMeantToBe) {
   EXPECT_THAT(Trial(kTwoToOne, {"switches.ecn=false"}).finding("controller-idle"),
               HasSubstr("No ECN mark"));
-  EXPECT_THAT(Trial(kTwoToOne, {"hosts.cc=none"}).codes(), ElementsAre());
-  EXPECT_THAT(Trial(kTwoToOne, {"nodes.h1.cc=ztr"}).codes(), ElementsAre());
+  EXPECT_THAT(Trial(kTwoToOne, {"hosts.cc=none"}).codes(), ElementsAre("no-pause"));
+  EXPECT_THAT(Trial(kTwoToOne, {"nodes.h1.cc=ztr"}).codes(), ElementsAre("no-pause"));
 }
 
 }  // namespace

@@ -122,7 +122,11 @@ class PauseDiagnosis {
 
   void describe(const Victims& victims) {
     const FlowResult& worst = results_.flows[victims.worst_flow];
-    list_.add({"pfc-victim", Severity::kWarning, topology_.place_name(victims.origin),
+    const LinkEnd peer = topology_.far_end(victims.origin);
+    const bool is_from_host =
+        !topology_.node(peer.node).is_switch && results_.port(peer).events.pauses_sent > 0;
+    list_.add({"pfc-victim", Severity::kWarning,
+               topology_.place_name(is_from_host ? peer : victims.origin),
                fmt::format(
                    "The pauses that began here held up {} that never came this way. The worst is "
                    "flow {} ({} to {}), which got {}: {} was paused for about {:.0f}% of its life. "

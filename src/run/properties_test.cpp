@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "audit/fabric_audit.h"
 #include "support/trial.h"
 
 namespace rocelab {
@@ -95,6 +96,9 @@ TEST(Property, NothingIsLostWhenLosslessAndNoFlowBeatsItsIdealTime) {
     for (const FlowResult& flow : trial.results().flows)
       RC_ASSERT(flow.lifetime() >= flow.ideal || yaml.find("cc: ztr") != std::string::npos);
     pauses += trial.totals().pause_frames;
+    RC_ASSERT(trial.results().deadlocks.empty());
+    const FabricAudit audit = audit_fabric(trial.scenario(), Given::kScenario);
+    RC_ASSERT(std::ranges::count(audit.findings, Severity::kError, &Finding::severity) == 0);
   });
   EXPECT_GT(pauses, 1000);
 }

@@ -14,22 +14,23 @@ topology: {star: {hosts: 3}}
 traffic: [{flows: {from: h1-2, to: h0, size: 1MB}}])";
 
 TEST(Findings, NoContentionOnlyWhenNothingQueued) {
-  EXPECT_THAT(Trial(kTwoToOne).codes(), ElementsAre());
+  EXPECT_THAT(Trial(kTwoToOne).codes(), ElementsAre("no-pause"));
   EXPECT_THAT(Trial(kTwoToOne, {"traffic.0.flows.from=h1"}).codes(), ElementsAre("no-contention"));
   EXPECT_THAT(Trial(kTwoToOne, {"traffic=[{permutation: {size: 1MB}}]"}).codes(),
               ElementsAre("no-contention"));
   EXPECT_THAT(
       Trial(kTwoToOne, {"traffic.0.flows.from=h1", "faults=[{link: [h1, sw0], mark: 1%}]"}).codes(),
-      ElementsAre());
+      ElementsAre("no-pause"));
 }
 
 TEST(Findings, ReachingStopIsNoErrorButIsNotSilent) {
   const Trial trial(kTwoToOne, {"stop=50us"});
   EXPECT_EQ(trial.results().end, Time(50_us));
   EXPECT_FALSE(trial.totals().slowdown);
-  EXPECT_THAT(trial.codes(), ElementsAre("flows-cut-short"));
+  EXPECT_THAT(trial.codes(), ElementsAre("flows-cut-short", "no-pause"));
   EXPECT_THAT(trial.finding("flows-cut-short"), HasSubstr("2 of 2 flows"));
-  EXPECT_THAT(Trial(kTwoToOne, {"stop=50us", "traffic.0.flows.size="}).codes(), ElementsAre());
+  EXPECT_THAT(Trial(kTwoToOne, {"stop=50us", "traffic.0.flows.size="}).codes(),
+              ElementsAre("no-pause"));
 }
 
 TEST(Findings, AStallWithNoTimerIsDiagnosed) {

@@ -18,6 +18,7 @@ constexpr NicProfile bluefield_3() {
   nic.name = "bluefield-3";
   nic.latency = 1_us;
   nic.ack_every = 5;
+  nic.repair_timeout = 4096_ns * 4096;
   nic.cnp_interval = 4_us;
   nic.events.burst_packets = 3;
   nic.events.handler_time = 1100_ns;
@@ -75,6 +76,7 @@ constexpr AsicProfile spectrum(std::string_view name, Bytes buffer, Bytes cell, 
   asic.capacity = capacity;
   asic.port_reserve = 10_KiB;
   asic.least_set_aside = 0.115;
+  asic.drop_jitter = 16_KiB;
   asic.tile_delay = tile_delay;
   return asic;
 }

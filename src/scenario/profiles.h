@@ -61,6 +61,9 @@ struct NicProfile {
   bool rewind_to_chunk = false;
   Duration nak_repeat;                     // For the same gap. Zero is never.
   Duration ack_timeout = 4096_ns * 16384;  // perftest's. Zero is never.
+  // Adaptive retransmission: the timer after a NAK, which doubles until it is the usual one. It
+  // uses up no retries. Zero is off.
+  Duration repair_timeout;
   int64_t retry_limit = 7;
   bool selective_repeat = false;
   bool spray = false;
@@ -108,6 +111,9 @@ struct AsicProfile {
   Bytes port_reserve;  // Taken from the pools for each port; each lossless group may use as much.
   // A chip keeps headroom and reserves for all its ports, not only for those with a cable.
   double least_set_aside = 0;
+  // A lossy frame finds its regions up to this much fuller, at random. Otherwise senders that are
+  // in step, as no real clocks are, would have one of them lose every frame and another none.
+  Bytes drop_jitter;
   int64_t ecn_step_cells = 64;
 
   HeadroomRule headroom_rule = HeadroomRule::kSpectrum;

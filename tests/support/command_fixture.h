@@ -26,6 +26,18 @@ class Command : public testing::Test, public Files {
     return Json::parse(result.output);
   }
 
+  Json audit_of(const std::string& arguments, int status = 0) const {
+    const ProcessResult result = sh("rocelab audit --json " + arguments);
+    EXPECT_EQ(result.status, status) << arguments << result.errors << result.output;
+    return Json::parse(result.output);
+  }
+
+  static std::vector<std::string> codes_in(const Json& document) {
+    std::vector<std::string> codes;
+    for (const Json& finding : document["findings"]) codes.push_back(finding["code"]);
+    return codes;
+  }
+
   static constexpr const char* kIncast = R"("$SRC/examples/incast.yaml" )";
 };
 

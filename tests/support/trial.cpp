@@ -1,6 +1,7 @@
 #include "support/trial.h"
 
 #include "core/text.h"
+#include "formats/switch_config.h"
 #include "run/simulation.h"
 #include "support/invariants.h"
 
@@ -34,17 +35,35 @@ const PortResult& Trial::port(const std::string& name) const {
   throw std::invalid_argument(name);
 }
 
-std::vector<std::string> Trial::codes() const {
-  std::vector<std::string> codes;
-  for (const Finding& finding : results_.findings) codes.push_back(finding.code);
+std::vector<std::string> Trial::codes() const { return codes_of(results_.findings); }
+
+std::string Trial::finding(const std::string& code) const {
+  return finding_in(results_.findings, code);
+}
+
+std::vector<std::string> codes_of(const std::vector<Finding>& findings) {
+  std::vector<std::string> codes(findings.size());
+  std::ranges::transform(findings, codes.begin(), &Finding::code);
   return codes;
 }
 
-std::string Trial::finding(const std::string& code) const {
-  for (const Finding& finding : results_.findings) {
-    if (finding.code == code) return finding.where + ": " + finding.message;
+std::string finding_in(const std::vector<Finding>& findings, const std::string& code) {
+  const auto found = std::ranges::find(findings, code, &Finding::code);
+  return found == findings.end() ? "no such finding" : found->where + ": " + found->full_message();
+}
+
+Qos qos_of(const std::string& config) {
+  Inputs inputs;
+  return configure_switch({read_switch_config(config, {"c.txt", 1}, inputs)}, inputs).qos;
+}
+
+std::string refusal_of_config(const std::string& config) {
+  try {
+    qos_of(config);
+  } catch (const InputError& error) {
+    return error.what();
   }
-  return "no such finding";
+  return "accepted";
 }
 
 std::string refusal_of(const std::string& yaml, const Assignments& assignments) {
@@ -68,5 +87,10 @@ std::string Files::read(const std::string& name) const {
 }
 
 std::string source_path(const std::string& name) { return ROCELAB_SOURCE "/" + name; }
+
+std::filesystem::path data_path(const std::string& name) {
+  const char* const data = std::getenv("ROCELAB_TEST_DATA");
+  return std::filesystem::path(data != nullptr ? data : source_path("../shared/data")) / name;
+}
 
 }  // namespace rocelab

@@ -33,7 +33,6 @@ class Trial {
 
   bool all_finished() const { return totals().finished_flows == std::ssize(results_.flows); }
   std::vector<std::string> codes() const;
-  // "where: message" of the first finding with this code.
   std::string finding(const std::string& code) const;
 
  private:
@@ -56,6 +55,16 @@ class Files : public TempFolder {
 
 // Of a file in the source tree.
 std::string source_path(const std::string& name);
+// Of a file of the reference data, which a plain clone lacks.
+std::filesystem::path data_path(const std::string& name);
+
+// What a switch makes of NVUE or SONiC text, as if it were in "c.txt"; or why it refuses it.
+Qos qos_of(const std::string& config);
+std::string refusal_of_config(const std::string& config);
+
+std::vector<std::string> codes_of(const std::vector<Finding>& findings);
+// "where: message command" of the first with this code.
+std::string finding_in(const std::vector<Finding>& findings, const std::string& code);
 
 template <class Amount>
 requires std::derived_from<Amount, Quantity<Amount>> std::ostream& operator<<(std::ostream& out,

@@ -118,7 +118,7 @@ inline void Host::send_ack(const Packet& data, PacketKind kind, Time now, Outbox
 void Host::on_unordered_data(const Packet& data, Time now, Outbox& outbox) {
   Responder& responder = connections_[data.flow].responder;
   const bool wants_ack = responder.on_unordered_data(data, transport_, now);
-  while (const std::optional<PsnRange> gap = responder.take_gap()) {
+  while (const std::optional<PsnRange> gap = responder.take_gap(now)) {
     Packet nak = reply_to(data);
     nak.kind = PacketKind::kNak;
     nak.flags &= static_cast<uint8_t>(~Packet::kHasTelemetry);  // That goes with the ACK.
@@ -195,12 +195,16 @@ inline void Host::on_departure(PortId port, Time now, Outbox& outbox) {
       queue_control(port, *probe);
     }
     sending.arbiter.update(*sender);
-    if (sender->timeout_at() < check_timeouts_at_) [[unlikely]] {
-      check_timeouts_at_ = sender->timeout_at();
-      set_timer();
-    }
+    watch_timeout(*sender);
   }
   schedule_departure(port, now);
+}
+
+inline void Host::watch_timeout(const Requester& sender) {
+  if (sender.timeout_at() < check_timeouts_at_) [[unlikely]] {
+    check_timeouts_at_ = sender.timeout_at();
+    set_timer();
+  }
 }
 
 void Host::on_pause_timer(PortId port, Time now, Outbox& outbox) {
@@ -228,6 +232,7 @@ void Host::after_change(Requester& sender, Time now) {
     retire(sender, now);
   } else {
     sending_[port].arbiter.update(sender);
+    watch_timeout(sender);
   }
   schedule_departure(port, now);
 }

@@ -75,6 +75,7 @@ class Host final : public Node {
   void on_timer(Time now);
   void start_flow(FlowId flow, Time now);
   void seat(Requester& sender, PortId port, Time now);
+  void watch_timeout(const Requester& sender);
   void after_change(Requester& sender, Time now);
   void retire(Requester& sender, Time now);
   void set_timer();
@@ -84,7 +85,7 @@ class Host final : public Node {
   std::span<Connection> connections_;
   std::vector<Sending> sending_;
   std::vector<Intake> intakes_;  // Empty until a fault needs them.
-  // No timeout is due before this. Every one is equally long, so a new one never comes first.
+  // No timeout is due before this.
   Time check_timeouts_at_ = Time::never();
   CreditPool credits_;
   Random random_;

@@ -60,6 +60,7 @@ Packet Requester::send(const WireClock& link, Time now, std::optional<Packet>& p
   packet.kind = transport_.data_kind;
   packet.flags = transport_.data_flags;
   packet.set_size(transport_.data_frame(segment) + transport_.feedback_size(packet.flags));
+  if (selected && std::exchange(must_poll_, false)) packet.flags |= Packet::kPoll;
   if (selected || asks_for_ack(segment)) {
     packet.flags |= Packet::kAckRequest;
     ack_requested_to_ = std::max(ack_requested_to_, psn + 1);
@@ -112,8 +113,10 @@ void Requester::on_ack(const Packet& ack, const Telemetry* telemetry, Time now) 
   }
   if (selective) {
     queue_resend({psn, psn + ack.detail});
+    await_repair(psn + ack.detail, now);
   } else if (nak) {
     rewind_to(psn);
+    await_repair(psn + 1, now);
   } else if (ack.has(Packet::kCredited)) {
     credit_ = kCreditUnit * ack.detail;
   } else {
@@ -154,13 +157,37 @@ void Requester::set_paused(bool paused, Time now) {
 
 void Requester::on_timeout(Time now) {
   settle(ledger_, now, Limit::kLoss);
-  ++outcome_.timeouts;
-  if (retries_++ == transport_.nic.retry_limit) {
-    outcome_.state = SenderOutcome::State::kRetriesExhausted;
-    return;
+  const bool was_early = timeout() < transport_.nic.ack_timeout;
+  if (was_early) {
+    repair_timeout_ = repair_timeout_ * 2;
+  } else {
+    ++outcome_.timeouts;
+    if (retries_++ == transport_.nic.retry_limit) {
+      outcome_.state = SenderOutcome::State::kRetriesExhausted;
+      return;
+    }
   }
-  rewind_to(oldest_);
+  if ((transport_.data_flags & Packet::kUnordered) == 0) {
+    rewind_to(oldest_);
+  } else {
+    // The last packet shows the receiver all that it lacks.
+    timeout_at_ = Time::never();
+    while (!resends_.empty()) resends_.pop();
+    resends_.push({next_ - 1, next_});
+    must_poll_ = true;
+  }
   update_block();
+}
+
+void Requester::await_repair(Psn end, Time now) {
+  repair_to_ = std::max(repair_to_, end);
+  repair_timeout_ = transport_.nic.repair_timeout;
+  if (timeout_at_ != Time::never()) timeout_at_ = std::min(timeout_at_, now + timeout());
+}
+
+inline Duration Requester::timeout() const {
+  const Duration usual = transport_.nic.ack_timeout;
+  return repair_timeout_.is_zero() ? usual : std::min(repair_timeout_, usual);
 }
 
 inline void Requester::advance_to(Psn psn, Time now) {
@@ -168,6 +195,7 @@ inline void Requester::advance_to(Psn psn, Time now) {
   acked_ = messages_.offset_of(psn);
   send_limit_ = messages_.send_limit(psn, transport_.nic.send_depth);
   retries_ = 0;
+  repair_timeout_ = psn < repair_to_ ? transport_.nic.repair_timeout : Duration();
   if (next_ < psn) {
     next_ = psn;
     sent_ = acked_;
@@ -184,7 +212,6 @@ void Requester::rewind_to(Psn psn) {
   while (!resends_.empty()) resends_.pop();
 }
 
-// What a timeout has already rewound past will be sent again anyway.
 void Requester::queue_resend(PsnRange missing) {
   missing = {std::max(missing.first, oldest_), std::min(missing.end, next_)};
   if (missing.first < missing.end) resends_.push(missing);
@@ -192,8 +219,8 @@ void Requester::queue_resend(PsnRange missing) {
 
 // The timer runs only while an ACK is owed, so a flow may be paced as slowly as it likes.
 inline void Requester::restart_timer(Time now) {
-  const Duration timeout = transport_.nic.ack_timeout;
-  timeout_at_ = oldest_ < ack_requested_to_ && !timeout.is_zero() ? now + timeout : Time::never();
+  timeout_at_ =
+      oldest_ < ack_requested_to_ && !timeout().is_zero() ? now + timeout() : Time::never();
 }
 
 void Requester::follow_controller(Time now) {

@@ -84,6 +84,8 @@ class Requester {
   void advance_to(Psn psn, Time now);
   void rewind_to(Psn psn);
   void queue_resend(PsnRange missing);
+  void await_repair(Psn end, Time now);
+  Duration timeout() const;
   void restart_timer(Time now);
   void follow_controller(Time now);
   bool controller_moved() const {
@@ -103,6 +105,7 @@ class Requester {
   uint8_t spray_turn_ = 0;
   bool paused_ = false;
   bool resending_ = false;
+  bool must_poll_ = false;
   std::optional<Limit> blocked_by_;
 
   MessageRun messages_;
@@ -129,6 +132,8 @@ class Requester {
   Time due_;
 
   Time timeout_at_ = Time::never();
+  Duration repair_timeout_;  // From a NAK until what it asked for is acknowledged.
+  Psn repair_to_ = 0;
   int64_t retries_ = 0;
   Duration base_rtt_;
   LimitLedger ledger_;

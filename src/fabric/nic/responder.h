@@ -42,12 +42,12 @@ class Responder {
     saw_ce_ |= data.is_ce();
     if (reorder_ == nullptr) reorder_ = std::make_unique<Reorder>(transport.nic.reorder_time);
     const Psn before = expected_;
-    expected_ = reorder_->place(widen(data.sequence, expected_), now);
+    expected_ = reorder_->place(widen(data.sequence, expected_), data.has(Packet::kPoll), now);
     // Filling a gap completes packets whose requests for an ACK could not be met at the time.
     return data.has(Packet::kAckRequest) || expected_ > before + 1;
   }
   int64_t held() const { return reorder_ == nullptr ? 0 : reorder_->held(); }
-  std::optional<PsnRange> take_gap() { return reorder_->take_gap(); }
+  std::optional<PsnRange> take_gap(Time now) { return reorder_->take_gap(now); }
 
   // Whether this is its first packet in the receiver's present count of senders.
   bool take_census_turn(int64_t census) { return std::exchange(census_, census) != census; }

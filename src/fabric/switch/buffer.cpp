@@ -3,7 +3,7 @@
 namespace rocelab {
 namespace {
 
-// More than any frame's charge.
+// More than any frame's charge, and no less than any jitter.
 constexpr Bytes kLargestCharge = 16_KiB;
 
 // Even if this one region held everything, it would be under its limit.
@@ -13,12 +13,14 @@ void lower_to_calm(Bytes& level, const RegionLimit& limit, const BufferPlan::Sid
 
 }  // namespace
 
-SharedBuffer::SharedBuffer(const AsicProfile& asic, BufferPlan plan)
+SharedBuffer::SharedBuffer(const AsicProfile& asic, BufferPlan plan, Random random)
     : cell_(asic.cell),
       per_cell_(static_cast<uint64_t>(divide_up(4096_MiB, cell_))),
       port_count_(plan.ports.size()),
       groups_(kPriorities * port_count_),
       resume_gap_(asic.resume_gap),
+      drop_jitter_(asic.drop_jitter),
+      random_(random),
       others_at_peak_(groups_.size()),
       plan_(std::move(plan)) {
   for (PortId port = 0; port < port_count_; ++port) {
@@ -52,8 +54,9 @@ SharedBuffer::Verdict SharedBuffer::admit_under_pressure(const Charge& charge, P
                                                          QueueAccount& queue, Bytes port_held) {
   Group& group = group_of(charge);
   const Headroom& headroom = plan_.ports[charge.ingress].headroom;
-  const bool egress_agrees = fits_egress(charge, egress, queue, port_held);
-  if (egress_agrees && fits_ingress(charge, group)) {
+  const Bytes jitter = group.lossless ? Bytes() : drop_jitter_.scaled(random_.uniform());
+  const bool egress_agrees = fits_egress(charge, jitter, egress, queue, port_held);
+  if (egress_agrees && fits_ingress(charge, jitter, group)) {
     add_to_pool(group, charge);
   } else if (!group.lossless) {
     return egress_agrees ? Verdict::kRefusedAtIngress : Verdict::kRefusedAtEgress;
@@ -73,10 +76,10 @@ SharedBuffer::Verdict SharedBuffer::admit_under_pressure(const Charge& charge, P
   return Verdict::kAdmittedAndPause;
 }
 
-bool SharedBuffer::fits_ingress(const Charge& charge, const Group& group) const {
-  const Bytes wanted = group.held + charge.size() - group.limit.reserve;
-  if (wanted <= Bytes()) return true;
-  const Bytes free = free_in(group);
+bool SharedBuffer::fits_ingress(const Charge& charge, Bytes jitter, const Group& group) const {
+  if (group.held + charge.size() <= group.limit.reserve) return true;
+  const Bytes wanted = group.held + jitter + charge.size() - group.limit.reserve;
+  const Bytes free = free_in(group) - jitter;
   if (wanted > group.limit.allowance(free)) return false;
   if (used_ <= ingress_ports_calm_below_) return true;
 
@@ -89,13 +92,14 @@ bool SharedBuffer::fits_ingress(const Charge& charge, const Group& group) const 
   return port_wants - port.reserve <= port.allowance(free);
 }
 
-bool SharedBuffer::fits_egress(const Charge& charge, PortId egress, const QueueAccount& queue,
-                               Bytes port_held) const {
+bool SharedBuffer::fits_egress(const Charge& charge, Bytes jitter, PortId egress,
+                               const QueueAccount& queue, Bytes port_held) const {
   // An empty queue always takes a frame, as the hardware's small egress reserve ensures.
   if (used_ <= egress_calm_below_ || queue.held.is_zero()) return true;
-  const Bytes free = plan_.egress.sizes[queue.pool] - egress_used_[queue.pool];
+  const Bytes free = plan_.egress.sizes[queue.pool] - egress_used_[queue.pool] - jitter;
   const auto fits = [&](Bytes held, const RegionLimit& limit) {
-    return held + charge.size() - limit.reserve <= std::max(limit.allowance(free), Bytes());
+    return held + jitter + charge.size() - limit.reserve <=
+           std::max(limit.allowance(free), Bytes());
   };
   return fits(queue.held, plan_.class_limit(egress, charge.traffic_class)) &&
          fits(port_held, plan_.egress_port_limit(egress, queue.pool));

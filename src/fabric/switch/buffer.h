@@ -12,6 +12,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/random.h"
 #include "core/units.h"
 #include "fabric/switch/buffer_plan.h"
 #include "scenario/scenario.h"
@@ -52,7 +53,7 @@ class SharedBuffer {
     kRefusedAtEgress,
   };
 
-  SharedBuffer(const AsicProfile& asic, BufferPlan plan);
+  SharedBuffer(const AsicProfile& asic, BufferPlan plan, Random random);
 
   Charge charge_for(PortId ingress, uint8_t group, uint8_t traffic_class, Bytes frame) const {
     const auto cells = (static_cast<uint64_t>((frame + cell_).count() - 1) * per_cell_) >> 32U;
@@ -142,8 +143,8 @@ class SharedBuffer {
 
   Verdict admit_under_pressure(const Charge& charge, PortId egress, QueueAccount& queue,
                                Bytes port_held);
-  bool fits_ingress(const Charge& charge, const Group& group) const;
-  bool fits_egress(const Charge& charge, PortId egress, const QueueAccount& queue,
+  bool fits_ingress(const Charge& charge, Bytes jitter, const Group& group) const;
+  bool fits_egress(const Charge& charge, Bytes jitter, PortId egress, const QueueAccount& queue,
                    Bytes port_held) const;
   bool resumes(const Charge& charge);
 
@@ -161,6 +162,8 @@ class SharedBuffer {
   Bytes ingress_ports_calm_below_ = Bytes::max();
   Bytes egress_calm_below_ = Bytes::max();
   std::optional<Bytes> resume_gap_;
+  Bytes drop_jitter_;
+  Random random_;
   std::vector<Bytes> others_at_peak_;  // As groups_.
   BufferPlan plan_;
 };

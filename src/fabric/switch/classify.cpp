@@ -8,7 +8,8 @@ Switch::Switch(NodeId id, const Surroundings& around)
     : Node(id, around),
       egress_(port_count()),
       classifier_of_port_(port_count()),
-      buffer_(around.scenario.switch_at(id).asic, plan_buffer(around.scenario, id)),
+      buffer_(around.scenario.switch_at(id).asic, plan_buffer(around.scenario, id),
+              Random(around.scenario.seed, Stream::kAdmission, id)),
       random_(around.scenario.seed, Stream::kMarking, id),
       asic_(around.scenario.switch_at(id).asic),
       details_(port_count()) {

@@ -35,6 +35,15 @@ TEST(Pfc, WithoutItTheIncastDropsAndRecovers) {
   }
 }
 
+TEST(Switch, SendersInStepShareTheDropsOfAFullQueue) {
+  const Trial trial(kIncast, {"switches.pfc=false", "topology.delay=100us", "stop=400us",
+                              "traffic.0.flows={from: h1-2, to: h0}"});
+  const auto drops = [&](const char* port) {
+    return static_cast<double>(trial.port(port).drops());
+  };
+  EXPECT_THAT(drops("sw0:swp2") / drops("sw0:swp3"), between(0.7, 1.4));
+}
+
 // The uplink is so slow that one pause must outlast its 335 us many times over.
 TEST(Pfc, APauseIsRefreshedBeforeItRunsOut) {
   const Trial trial(
@@ -92,7 +101,7 @@ TEST(Switch, OneWithMorePortsThanItsChipGetsABufferToMatch) {
   const Trial trial(kIncast, {"switches={}", "topology.star.hosts=1001",
                               "traffic.0.flows={from: h1-1000, to: h0, size: 4KB}"});
   EXPECT_TRUE(trial.all_finished());
-  EXPECT_THAT(trial.codes(), ElementsAre());
+  EXPECT_THAT(trial.codes(), ElementsAre("no-pause"));
 }
 
 }  // namespace

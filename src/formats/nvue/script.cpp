@@ -40,7 +40,7 @@ class Script {
   void skip_blanks() {
     advance(rest_.find_first_not_of(" \t"));
     if (!rest_.starts_with("\\\n")) return;
-    advance(2);
+    advance(rest_.starts_with("\\\n> ") ? 4 : 2);  // With the shell's second prompt.
     skip_blanks();
   }
   std::string_view peek() const { return rest_.substr(0, rest_.find_first_of(" \t\n")); }

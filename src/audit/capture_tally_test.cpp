@@ -1,0 +1,97 @@
+#include "audit/capture_tally.h"
+
+#include "audit/audit.h"
+#include "formats/capture/encode.h"
+#include "formats/capture/pcap_file.h"
+#include "support/trial.h"
+
+namespace rocelab {
+namespace {
+
+using testing::ElementsAre;
+
+// A capture of one connection, written a frame at a time.
+class Tally : public testing::Test, public Files {
+ protected:
+  std::vector<uint8_t> frame(uint8_t opcode, uint32_t psn, uint8_t tos = 106) {
+    const Envelope envelope{.source_mac = 2,
+                            .destination_mac = 4,
+                            .vlan_tag = 100,
+                            .tos = tos,
+                            .ip_id = ++ip_id_,
+                            .source = 0x0a000001,
+                            .destination = 0x0a000002,
+                            .source_port = 50000,
+                            .destination_port = 4791};
+    const roce::ByteSpan bytes =
+        encoder_.roce_frame(envelope, {opcode, 0x100, psn}, {0, 0, 0, 4096}, 1_KiB);
+    return {bytes.begin(), bytes.end()};
+  }
+  std::vector<uint8_t> data(uint32_t psn) { return frame(roce::kWriteOnly, psn); }
+
+  Audit audit_of(const std::vector<std::vector<uint8_t>>& frames, Bytes snap_length = 9000_B) {
+    PcapWriter writer(path() / "a.pcap", snap_length);
+    Time now;
+    for (const std::vector<uint8_t>& bytes : frames) writer.write(now = now + 1_us, bytes);
+    writer.flush();
+    return audit_files({path() / "a.pcap"}, {});
+  }
+  RoceCounts counts_of(const std::vector<std::vector<uint8_t>>& frames) {
+    return audit_of(frames).captures.at(0).roce;
+  }
+
+ private:
+  FrameEncoder encoder_;
+  uint16_t ip_id_ = 0;
+};
+
+TEST_F(Tally, ARepeatedPsnIsARetransmissionUnlessItIsTheSameFrame) {
+  EXPECT_EQ(counts_of({data(1), data(2), data(1), data(2), data(3)}).retransmitted_packets, 2);
+  const auto first = data(1);
+  const auto second = data(2);
+  EXPECT_THAT(codes_of(audit_of({first, first, second, second}).findings), ElementsAre());
+}
+
+TEST_F(Tally, NeitherAWrapNorTheGapAfterAReadIsAFault) {
+  const RoceCounts counts =
+      counts_of({data(0xffffff), data(0), frame(roce::kReadRequest, 1), data(5), data(6)});
+  EXPECT_EQ(counts.retransmitted_packets + counts.reordered_packets, 0);
+  EXPECT_EQ(counts_of({data(1), data(3), data(2)}).reordered_packets, 1);
+}
+
+TEST_F(Tally, TheIcrcCoversThePayloadButNotAMark) {
+  auto marked = data(1);
+  marked.at(19) |= 3U;
+  auto damaged = data(2);
+  damaged.at(500) ^= 1U;
+  const Audit audit = audit_of({marked, damaged});
+  EXPECT_EQ(audit.captures[0].roce.bad_icrc, 1);
+  EXPECT_EQ(audit.captures[0].roce.ce_packets, 1);
+  EXPECT_THAT(codes_of(audit.findings), ElementsAre("bad-icrc", "ce-without-cnp"));
+}
+
+TEST_F(Tally, NoSnapLengthMakesAFault) {
+  for (Bytes snap = 14_B; snap < 100_B; snap += 1_B) {
+    const CaptureTally tally = audit_of({data(1), data(2)}, snap).captures.at(0);
+    EXPECT_EQ(tally.roce.bad_icrc + tally.roce.retransmitted_packets, 0) << snap;
+    if (snap >= 58_B) {
+      EXPECT_EQ(tally.queue_pairs.at(0).payload, 2_KiB) << snap;
+    }
+  }
+}
+
+TEST_F(Tally, AFileThatEndsInMidPacketIsReadUpToThere) {
+  audit_of({data(1), data(2), frame(roce::kWriteOnly, 3, 0)});
+  std::filesystem::resize_file(path() / "a.pcap", 3000);
+  const Audit audit = audit_files({path() / "a.pcap"}, {});
+  EXPECT_EQ(audit.captures.at(0).packets, 2);
+  EXPECT_THAT(codes_of(audit.findings), ElementsAre("capture-truncated"));
+}
+
+TEST_F(Tally, UnmarkedDataIsCaught) {
+  EXPECT_THAT(codes_of(audit_of({frame(roce::kWriteOnly, 1, 0)}).findings),
+              ElementsAre("roce-in-lossy-class", "not-ect"));
+}
+
+}  // namespace
+}  // namespace rocelab
