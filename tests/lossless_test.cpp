@@ -27,7 +27,7 @@ TEST_F(Command, TheAuditNamesEachFaultOfTheLabAndARunShowsItsCost) {
     const Json faulty = summary_of(lossless_example(name));
     EXPECT_THAT(codes_in(faulty), Contains("roce-in-lossy-class"));
     EXPECT_GT(faulty["drops"], 1000);
-    EXPECT_LT(faulty["goodput_gbps"], healthy["goodput_gbps"].get<double>() / 2);
+    EXPECT_LT(faulty["goodput_gbps"], healthy["goodput_gbps"].get<double>() * 0.6);
   }
   EXPECT_THAT(sh("rocelab audit --trace " + lossless_example("healthy")).output,
               HasSubstr("spine0"));

@@ -60,7 +60,7 @@ class Node : public Actor {
   }
 
   // Begins a frame on a port that is idle.
-  void send(Port& port, Packet packet, Time now, Outbox& outbox) {
+  [[gnu::always_inline]] void send(Port& port, Packet packet, Time now, Outbox& outbox) {
     port.busy_until = now + port.clock.time_for(packet.size());
     port.sent.add(packet);
     if (port.inspected && !passes_inspection(port, packet, now)) [[unlikely]] {

@@ -76,7 +76,7 @@ inline Packet Host::reply_to(const Packet& request) const {
   return reply;
 }
 
-inline void Host::on_data(const Packet& data, Time now, Outbox& outbox) {
+[[gnu::always_inline]] inline void Host::on_data(const Packet& data, Time now, Outbox& outbox) {
   const NicProfile& nic = transport_.nic;
   Responder& responder = connections_[data.flow].responder;
   if (data.is_ce() && nic.sends_cnps && responder.take_cnp_turn(nic.cnp_interval, now)) {
