@@ -147,7 +147,8 @@ void bench_audit(const Options& options) {
              ratio(fabric.peak_memory, 1_MiB));
 
   const TempFolder folder;
-  must_run({ROCELAB_PROGRAM, "run", ROCELAB_SOURCE "/bench/capture.yaml", "-o", folder.path()});
+  const std::string scenario = ROCELAB_SOURCE "/bench/capture.yaml";
+  must_run({ROCELAB_PROGRAM, "run", scenario, "-o", folder.path()});
   const std::string file = folder.path() / "incast.pcap";
   const ProcessResult ours = median_run({ROCELAB_PROGRAM, "audit", "--json", file}, options.runs);
   const ProcessResult tshark =

@@ -46,7 +46,7 @@ class Dependencies {
           trace_.scenario().topology.far_end(trace_.switch_ports()[vertex / kPriorities]));
       faults.cycle_priority = vertex % kPriorities;
     }
-    std::ranges::rotate(faults.cycle, std::ranges::min_element(faults.cycle));
+    std::rotate(faults.cycle.begin(), std::ranges::min_element(faults.cycle), faults.cycle.end());
   }
 
  private:

@@ -29,6 +29,15 @@ class DemandList {
   void operator()(const FlowGroup& group) { add(group.sources, group.destinations); }
   void operator()(const Permutation& permutation) { add(permutation.hosts, permutation.hosts); }
   void operator()(const Poisson& poisson) { add(poisson.hosts, poisson.hosts); }
+  void operator()(const Collective& job) {
+    const auto rails = static_cast<size_t>(job.rails);
+    for (size_t rail = 0; rail < rails; ++rail) {
+      std::vector<NodeId> hosts;
+      for (size_t rank = rail; rank < job.hosts.size(); rank += rails)
+        hosts.push_back(job.hosts[rank]);
+      add(hosts, hosts);
+    }
+  }
   void operator()(const Background& /*background*/) {}
   void operator()(const Trace& trace) {
     std::map<std::pair<NodeId, std::optional<uint8_t>>, std::set<NodeId>> sources;

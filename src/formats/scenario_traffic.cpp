@@ -164,10 +164,10 @@ std::vector<Traffic> read_traffic(Value& value, const Scenario& scenario, const 
   TrafficReader reader(scenario, names, inputs);
   std::vector<Traffic> traffic;
   for (Value& entry : items_of(value, kExample)) traffic.push_back(reader.read(entry));
-  const auto background = std::ranges::stable_partition(traffic, [](const Traffic& entry) {
-    return !std::holds_alternative<Background>(entry.pattern);
-  });
-  if (background.size() == traffic.size() && is_required) {
+  const auto background = std::stable_partition(
+      traffic.begin(), traffic.end(),
+      [](const Traffic& entry) { return !std::holds_alternative<Background>(entry.pattern); });
+  if (background == traffic.begin() && is_required) {
     refuse(value,
            traffic.empty() ? "the scenario has no traffic"
                            : "the scenario has only background traffic",

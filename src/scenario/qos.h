@@ -179,6 +179,8 @@ struct Qos {
   std::array<Pool, kPools> egress_pools{};
   std::vector<EcnForSpeed> ecn_by_speed;  // If there are any, they replace every class's curve.
 
+  bool adaptive_routing = false;
+
   Dialect dialect = Dialect::kNvue;
   std::string roce_mode;  // NVUE's, or empty.
 

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/units.h"
+#include "scenario/collective.h"
 #include "scenario/topology.h"
 
 namespace rocelab {
@@ -30,6 +31,7 @@ struct FlowSpec {
   std::optional<uint8_t> slot;  // Likewise.
   int line = 0;                 // In a trace file.
   Rate background_rate{};
+  Bytes chunk{};  // Of a collective. Each is one message, and waits until its rank releases it.
 
   // Then it is no queue pair, but UDP at that rate.
   bool is_background() const { return !background_rate.is_zero(); }
@@ -90,7 +92,7 @@ struct Background {
 };
 
 struct Traffic {
-  std::variant<FlowGroup, Permutation, Poisson, Trace, Background> pattern;
+  std::variant<FlowGroup, Permutation, Poisson, Trace, Background, Collective> pattern;
   Position position;
   std::optional<uint8_t> slot{};
 };

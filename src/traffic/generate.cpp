@@ -66,6 +66,8 @@ class Generator {
                              &FlowSpec::start);
   }
 
+  void operator()(const Collective& /*job*/) {}
+
   void operator()(const Trace& trace) {
     expect(static_cast<double>(trace.flows.size()));
     flows_.insert(flows_.end(), trace.flows.begin(), trace.flows.end());

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/text.h"
 #include "formats/cabling/cabling.h"
 #include "formats/section.h"
 
@@ -25,7 +26,7 @@ const Value& inherited(const Value& topology, const Value& node, std::string_vie
 }
 
 Cabling::Node read_node(const Value& topology, const Value& node) {
-  const std::string& kind = inherited(topology, node, "kind").text;
+  const std::string kind = lower_case(inherited(topology, node, "kind").text);
   Cabling::Node read{node.key, {}, inherited(topology, node, "startup-config")};
   // Every kind but these is some vendor's switch, and so is the default.
   if (kind == "linux" || kind == "generic_vm" || kind == "ext-container") {

@@ -65,7 +65,7 @@ constexpr auto kRules = std::to_array<std::string_view>({
     "interface @ type|description =text",
     "system hostname =text",
     "system forwarding packet-trim !",
-    "router adaptive-routing !",
+    "router adaptive-routing state/enable =switch",
     "acl * rule * action set !",
 });
 

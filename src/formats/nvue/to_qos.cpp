@@ -89,6 +89,7 @@ class QosReader {
 
   Qos read() && {
     result_.roce_mode = roce_mode_of(config_);
+    result_.adaptive_routing = nvue::is_on(config_["router"]["adaptive-routing"]["state"]);
     check_whole();
     result_.profiles[0] = read_port({});
     // Most ports are bound alike.
