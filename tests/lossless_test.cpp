@@ -106,5 +106,50 @@ TEST_F(Command, TheAuditRefusesBadFilesWithTheirPlace) {
   }
 }
 
+TEST_F(Command, ContainerlabsConfigsAndSessionsAreReadAndRepeated) {
+  write("in/lab.yml", R"(topology:
+  defaults: {kind: cvx}
+  nodes:
+    a:
+      startup-config: |
+        nv set qos roce mode lossy
+    b: {binds: ["cfg/b:/etc/nvue.d:ro"]}
+    c:
+    d:
+    h1: {kind: linux}
+    h2: {kind: linux}
+  links:
+    - endpoints: ["h1:eth1", "a:swp1"]
+    - endpoints: ["a:swp2", "b:swp1"]
+    - endpoints: ["b:swp2", "c:swp1"]
+    - endpoints: ["c:swp2", "d:swp1"]
+    - endpoints: ["d:swp2", "h2:eth1"]
+)");
+  write("in/cfg/b/startup.yaml", "- set: {qos: {roce: {mode: lossy}}}");
+  write("in/log.txt", "me@c:~$ nv set qos roce mode lossy\nme@d:~$ nv set qos roce");
+  write("in/s.yaml",
+        "topology: {file: lab.yml}\nswitches: {configs: log.txt}\n"
+        "traffic: [{flows: {from: h1, to: h2, size: 10KB}}]");
+  summary_of("in/s.yaml -o out");
+  sh("rm -r in");
+  std::vector<std::string> lossy;
+  const Json audit = audit_of("out/scenario.yaml", 1);
+  for (const Json& finding : audit["findings"]) {
+    if (finding["code"] == "roce-in-lossy-class") lossy.push_back(finding["where"]);
+  }
+  EXPECT_THAT(lossy, ElementsAre("a:swp1", "b:swp1", "c:swp1"));
+}
+
+TEST_F(Command, TheMendForACaptureOfTwoLinkTypesWorks) {
+  write("s.yaml", kCaptured);
+  summary_of("s.yaml -o out");
+  sh("editcap -r -T linux-sll out/receiver.pcap any.pcap 1-5 && mergecap -w mixed.pcapng any.pcap "
+     "out/sender.pcap");
+  const std::string errors = sh("rocelab audit mixed.pcapng").errors;
+  ASSERT_THAT(errors, HasSubstr("different link types"));
+  sh(std::string(lines_of(std::string_view(errors).substr(errors.find("tshark")))[0]));
+  EXPECT_EQ(audit_of("ethernet.pcap")["packets"], audit_of("out/sender.pcap")["packets"]);
+}
+
 }  // namespace
 }  // namespace rocelab

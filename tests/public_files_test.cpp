@@ -86,6 +86,7 @@ TEST_F(PublicFiles, TopologiesLoseTheirManagementNetwork) {
         Json::parse(sh(fmt::format("rocelab audit --json data/topology/{}", file)).output);
     EXPECT_EQ(audit["switches"], switches) << file;
     EXPECT_EQ(audit["hosts"], hosts) << file;
+    EXPECT_THAT(codes_in(audit), testing::Not(Contains("no-route"))) << file;
   }
 }
 

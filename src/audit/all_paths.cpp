@@ -74,8 +74,12 @@ class Flood {
       if (rack.hosts.size() == 1 && rack.hosts[0] == host) continue;
       if (!start(host, kind)) stranded = host;
     }
-    for (size_t turn = 0; turn < pending_.size(); ++turn)
-      leave(pending_[turn].first, visits_[pending_[turn].first][pending_[turn].second]);
+    // Each visit may add more.
+    size_t turn = 0;
+    while (turn < pending_.size()) {
+      const auto [node, visit] = pending_[turn++];
+      leave(node, visits_[node][visit]);
+    }
     for (const auto& entry : pending_) visits_[entry.first].clear();
     pending_.clear();
     return stranded;
@@ -219,8 +223,9 @@ PathFaults trace_all_paths(PathTrace& trace) {
     routes.recompute(down);
     const PathFaults later = flood_all(trace, routes, demands);
     if (faults.cycle.empty())
-      faults = {later.cycle, later.cycle_priority, true, faults.unreachable};
+      faults = {later.cycle, later.cycle_priority, true, faults.unreachable, {}};
   }
+  faults.cut = find_cut(trace.scenario(), demands);
   return faults;
 }
 

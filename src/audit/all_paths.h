@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "audit/cuts.h"
 #include "audit/trace.h"
 
 namespace rocelab {
@@ -15,6 +16,7 @@ struct PathFaults {
   uint8_t cycle_priority = 0;
   bool cycle_needs_failures = false;  // It is there only once the scenario's links are down.
   std::optional<std::pair<NodeId, NodeId>> unreachable;
+  std::optional<Cut> cut;
 };
 
 // With no traffic, every host sends to every other that it can reach.

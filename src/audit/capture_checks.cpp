@@ -61,6 +61,12 @@ class CaptureCheck {
                       "losses cannot be seen. Capture more of each:",
                       count_of(tally_.without_bth, "RoCE packet")),
           capture_again);
+    } else if (tally_.without_aeth > 0) {
+      add("snap-length", Severity::kWarning, tally_.file,
+          fmt::format("The AETH is cut off in {}, so NAKs cannot be told from ACKs. Capture more "
+                      "of each:",
+                      count_of(tally_.without_aeth, "packet")),
+          capture_again);
     }
     if (tally_.untracked > 0) {
       add("too-many-queue-pairs", Severity::kWarning, tally_.file,
@@ -101,7 +107,9 @@ class CaptureCheck {
     const auto port_of = [](const Judge& judge) -> const PortQos& {
       return judge.qos->profiles[0];
     };
-    const auto has_pfc = [&](const Judge& judge) { return port_of(judge).pausing.lossless != 0; };
+    const auto has_pfc = [&](const Judge& judge) {
+      return asks_for_pfc(*judge.qos, port_of(judge));
+    };
     if (std::ranges::none_of(judges_, has_pfc)) return std::nullopt;
     const auto lossy = std::ranges::find_if(judges_, [&](const Judge& judge) {
       return !has_bit(port_of(judge).pausing.lossless,
@@ -142,7 +150,7 @@ class CaptureCheck {
           fmt::format("{} have DSCP {}. On {} they wait in queue {} behind data, so they come late "
                       "just when they are needed. On the receivers:",
                       count_of(count, "CNP"), dscp, judges_[0].name, queue_of(dscp)),
-          "echo 48 | sudo tee /sys/class/net/IF/ecn/roce_np/cnp_dscp");
+          set_cnp_dscp_command("IF"));
     }
     if (tally_.roce.ce_packets > 0 && tally_.roce.cnps == 0 && tally_.without_bth == 0) {
       add("ce-without-cnp", Severity::kWarning, where_worst(&RoceCounts::ce_packets),
@@ -151,6 +159,27 @@ class CaptureCheck {
                       count_of(tally_.roce.ce_packets, "packet")),
           "echo 1 | sudo tee /sys/class/net/IF/ecn/roce_np/enable/3");
     }
+  }
+
+  std::string loss_in_words() const {
+    const std::string resent = count_of(tally_.roce.retransmitted_packets, "packet");
+    if (tally_.roce.naks > 0) {
+      return fmt::format(
+          "There are {} and {} sent again. Packets were lost, or refused by their "
+          "receiver.",
+          count_of(tally_.roce.naks, "NAK"), resent);
+    }
+    const bool is_cut = tally_.without_aeth + tally_.without_bth > 0;
+    if (is_cut || tally_.with_aeth == 0) {
+      return fmt::format(
+          "The capture has {} sent again. It cannot show whether a NAK asked for "
+          "that, since {}.",
+          resent, is_cut ? "the replies are cut short" : "it has no replies");
+    }
+    return fmt::format(
+        "There are 0 NAKs and {} sent again. With no NAK, a timer ran out: a last "
+        "packet or its ACK was lost or late.",
+        resent);
   }
 
   void check_damage() {
@@ -166,13 +195,7 @@ class CaptureCheck {
     if (counts.naks + counts.retransmitted_packets > 0) {
       add("packet-loss", Severity::kWarning,
           where_worst(counts.naks > 0 ? &RoceCounts::naks : &RoceCounts::retransmitted_packets),
-          fmt::format(
-              "There are {} and {} sent again. {} Look for discards on each hop:",
-              count_of(counts.naks, "NAK"), count_of(counts.retransmitted_packets, "packet"),
-              counts.naks > 0
-                  ? "Packets were lost, or refused by their receiver."
-                  : "With no NAK, a timer ran out: a last packet or its ACK was lost or late."),
-          "nv show interface IF counters qos");
+          loss_in_words() + " Look for discards on each hop:", "nv show interface IF counters qos");
     }
   }
 

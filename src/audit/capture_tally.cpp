@@ -1,11 +1,11 @@
 #include "audit/capture_tally.h"
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 #include <set>
 #include <unordered_map>
 
+#include "audit/copies.h"
 #include "audit/sequence.h"
 #include "formats/capture/pcap_file.h"
 #include "scenario/tos.h"
@@ -30,9 +30,18 @@ struct StreamHash {
   }
 };
 
+// A frame like one before it, held until it is known whether its sender varies identifications.
+struct Doubt {
+  RocePacket packet;
+  Time time;
+  bool gained_ce = false;
+};
+
 struct IpIds {
   std::optional<uint16_t> last;
   bool vary = false;
+  bool are_known = false;  // Two different frames have been seen.
+  std::vector<Doubt> doubts{};
 };
 
 // All that is addressed to one queue pair: its peer's requests, and the replies to its own.
@@ -47,50 +56,8 @@ struct Inbound {
   int pairing_tries = 0;
   uint16_t source_port = 0;
   IpIds ids{};
-  IpIds cnp_ids{};            // Another part of the NIC makes those.
-  int64_t early_repeats = 0;  // Before it was known whether the identifications vary.
+  IpIds cnp_ids{};  // Another part of the NIC makes those.
   bool has_only_small_sends = true;
-};
-
-// Knows a frame that it has seen lately. `tcpdump -i any` records one on each interface that it
-// crosses, and so may a mirror port. One that is really sent again has a new IP identification, if
-// its sender uses those, and comes by the same interface.
-class Copies {
- public:
-  explicit Copies(LinkType type) : is_cooked_(type == LinkType::kCooked) {}
-
-  // What is only alike is a copy if its sender varies the IP identification.
-  enum class Verdict : uint8_t { kNew, kAlike, kCopy };
-
-  Verdict judge(size_t stream, const DecodedFrame& frame, Time time) {
-    const RocePacket& packet = frame.roce;
-    const uint64_t fields = uint64_t{packet.psn} << 32U |
-                            uint64_t{packet.ip_id.value_or(0)} << 16U |
-                            uint64_t{packet.opcode} << 8U | packet.syndrome.value_or(0);
-    const uint64_t mark = (stream ^ fields) * 0x9e3779b97f4a7c15;
-    Seen& seen = seen_[mark >> (64 - kBits)];
-    // The first cooked header does not say which interface: a bond and its member look alike.
-    const bool follows_at_once =
-        is_cooked_ && packet.opcode != roce::kCnp && mark == last_ && time - seen.time < 20_us;
-    last_ = mark;
-    const bool is_alike = seen.mark == mark && time - seen.time < 1_s;
-    if (is_alike && (seen.tap != frame.tap || follows_at_once)) return Verdict::kCopy;
-    seen = {mark, time, frame.tap};
-    return is_alike ? Verdict::kAlike : Verdict::kNew;
-  }
-
- private:
-  static constexpr int kBits = 16;
-
-  struct Seen {
-    uint64_t mark = 0;
-    Time time;
-    uint32_t tap = 0;
-  };
-
-  bool is_cooked_;
-  uint64_t last_ = 0;
-  std::vector<Seen> seen_{size_t{1} << kBits};
 };
 
 class Tallier {
@@ -102,48 +69,31 @@ class Tallier {
     ++tally_.roce.packets;
     const StreamKey key{packet.source, packet.destination, packet.queue_pair};
     Inbound* const stream = packet.has_bth ? stream_for(key) : nullptr;
-    bool was_alike = false;
     if (stream == nullptr) {
       ++(packet.has_bth ? tally_.untracked : tally_.without_bth);
-    } else {
-      IpIds& ids = packet.opcode == roce::kCnp ? stream->cnp_ids : stream->ids;
+      count(nullptr, packet, time);
+      return;
+    }
+    const auto [likeness, gained_ce] = copies_.judge(StreamHash()(key), frame, time);
+    IpIds& ids = packet.opcode == roce::kCnp ? stream->cnp_ids : stream->ids;
+    if (likeness == Copies::Likeness::kNew) {
+      ids.are_known = ids.last.has_value();
       ids.vary |= ids.last && packet.ip_id != ids.last;
       ids.last = packet.ip_id;
-      const Copies::Verdict verdict = copies_.judge(StreamHash()(key), frame, time);
-      if (verdict == Copies::Verdict::kCopy || (verdict == Copies::Verdict::kAlike && ids.vary)) {
-        ++tally_.copies;
-        return;
-      }
-      was_alike = verdict == Copies::Verdict::kAlike;
-    }
-    RoceCounts counts;
-    counts.ce_packets = is_ce(packet.tos) ? 1 : 0;
-    counts.bad_icrc = packet.icrc == RocePacket::Icrc::kBad ? 1 : 0;
-    counts.unchecked_icrc = packet.icrc == RocePacket::Icrc::kNotCaptured ? 1 : 0;
-    tally_.roce += counts;
-    const bool is_cnp = packet.has_bth && packet.opcode == roce::kCnp;
-    const bool is_nak = packet.syndrome > roce::kAckSyndrome;
-    tally_.roce.naks += is_nak ? 1 : 0;
-    if (is_cnp) {
-      ++tally_.roce.cnps;
-      ++tally_.cnps_by_dscp[dscp_of(packet.tos)];
-    }
-    if (stream == nullptr) return;
-
-    counts.packets = 1;
-    stream->tally.counts += counts;
-    stream->naks_received += is_nak ? 1 : 0;
-    stream->cnps_received += is_cnp ? 1 : 0;
-    if (packet.opcode == roce::kAcknowledge || packet.opcode == roce::kAtomicAcknowledge) {
-      pair(*stream, packet);
-    } else if (!is_cnp) {
-      const int64_t resent = stream->tally.counts.retransmitted_packets;
-      add_data(*stream, packet, time);
-      if (was_alike) stream->early_repeats += stream->tally.counts.retransmitted_packets - resent;
+      settle_doubts(*stream, ids);
+      count(stream, packet, time);
+    } else if (likeness == Copies::Likeness::kCopy || ids.vary) {
+      count_copy(*stream, gained_ce);
+    } else {
+      constexpr size_t kMostDoubts = 4;
+      ids.doubts.push_back({packet, time, gained_ce});
+      if (ids.are_known || !packet.ip_id || ids.doubts.size() > kMostDoubts)
+        settle_doubts(*stream, ids);
     }
   }
 
   void finish() {
+    settle_last_doubts();
     for (Inbound& stream : streams_) {
       if (stream.answered == nullptr && stream.cnps_received > 0) pair_if_alone(stream);
       RoceCounts& owner = (stream.answered != nullptr ? *stream.answered : stream).tally.counts;
@@ -151,10 +101,6 @@ class Tallier {
       owner.naks += stream.naks_received;
     }
     for (Inbound& stream : streams_) {
-      if (stream.ids.vary) {
-        stream.tally.counts.retransmitted_packets -= stream.early_repeats;
-        tally_.copies += stream.early_repeats;
-      }
       // A packet that fills a gap was lost before the capture point if it was asked for again.
       RoceCounts& counts = stream.tally.counts;
       (counts.naks > 0 || counts.retransmitted_packets > 0 ? counts.retransmitted_packets
@@ -175,6 +121,65 @@ class Tallier {
   }
 
  private:
+  void count(Inbound* stream, const RocePacket& packet, Time time) {
+    RoceCounts counts;
+    counts.ce_packets = is_ce(packet.tos) ? 1 : 0;
+    counts.bad_icrc = packet.icrc == RocePacket::Icrc::kBad ? 1 : 0;
+    counts.unchecked_icrc = packet.icrc == RocePacket::Icrc::kNotCaptured ? 1 : 0;
+    tally_.roce += counts;
+    const bool is_cnp = packet.has_bth && packet.opcode == roce::kCnp;
+    const bool is_reply =
+        packet.opcode == roce::kAcknowledge || packet.opcode == roce::kAtomicAcknowledge;
+    const bool is_nak = packet.syndrome > roce::kAckSyndrome;
+    tally_.roce.naks += is_nak ? 1 : 0;
+    if (is_reply) ++(packet.syndrome ? tally_.with_aeth : tally_.without_aeth);
+    if (is_cnp) {
+      ++tally_.roce.cnps;
+      ++tally_.cnps_by_dscp[dscp_of(packet.tos)];
+    }
+    if (stream == nullptr) return;
+
+    counts.packets = 1;
+    stream->tally.counts += counts;
+    stream->naks_received += is_nak ? 1 : 0;
+    stream->cnps_received += is_cnp ? 1 : 0;
+    if (is_reply) {
+      pair(*stream, packet);
+    } else if (!is_cnp) {
+      add_data(*stream, packet, time);
+    }
+  }
+
+  void count_copy(Inbound& stream, bool gained_ce) {
+    ++tally_.copies;
+    tally_.roce.ce_packets += gained_ce ? 1 : 0;
+    stream.tally.counts.ce_packets += gained_ce ? 1 : 0;
+  }
+
+  void settle_doubts(Inbound& stream, IpIds& ids) {
+    for (const Doubt& doubt : ids.doubts) {
+      if (ids.vary) {
+        count_copy(stream, doubt.gained_ce);
+      } else {
+        count(&stream, doubt.packet, doubt.time);
+      }
+    }
+    ids.doubts.clear();
+  }
+
+  // A queue pair that was sent just one frame goes by its sender's others.
+  void settle_last_doubts() {
+    std::set<IpAddress> varying;
+    for (const Inbound& stream : streams_) {
+      if (stream.ids.vary) varying.insert(stream.tally.source);
+    }
+    for (Inbound& stream : streams_) {
+      stream.ids.vary |= varying.contains(stream.tally.source);
+      settle_doubts(stream, stream.ids);
+      settle_doubts(stream, stream.cnp_ids);
+    }
+  }
+
   Inbound* stream_for(const StreamKey& key) {
     if (const auto found = by_key_.find(key); found != by_key_.end()) return found->second;
     if (streams_.size() == kMostQueuePairs) return nullptr;
@@ -267,9 +272,10 @@ class Tallier {
 
 void add_pause(const PauseFrame& frame, CaptureTally& tally) {
   constexpr size_t kMostSources = 4096;
-  for (uint8_t priority = 0; priority < frame.quanta.size(); ++priority) {
-    const PauseSource source{frame.source_mac,
-                             frame.whole_link ? std::nullopt : std::optional(priority)};
+  for (size_t priority = 0; priority < frame.quanta.size(); ++priority) {
+    const PauseSource source{frame.source_mac, frame.whole_link
+                                                   ? std::nullopt
+                                                   : std::optional(static_cast<uint8_t>(priority))};
     if ((frame.subjects >> priority & 1) == 0 ||
         (tally.pauses.size() == kMostSources && !tally.pauses.contains(source)))
       continue;

@@ -65,7 +65,9 @@ struct CaptureTally {
   int64_t packets = 0;
   int64_t copies = 0;  // Of frames that the capture saw more than once. They count only as packets.
   int64_t without_bth = 0;
-  int64_t untracked = 0;  // Of queue pairs past the limit.
+  int64_t with_aeth = 0;     // ACKs and NAKs.
+  int64_t without_aeth = 0;  // Cut too short to tell which they are.
+  int64_t untracked = 0;     // Of queue pairs past the limit.
   bool ends_in_mid_packet = false;
   Duration span{};
   RoceCounts roce{};

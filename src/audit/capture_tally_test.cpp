@@ -93,5 +93,37 @@ TEST_F(Tally, UnmarkedDataIsCaught) {
               ElementsAre("roce-in-lossy-class", "not-ect"));
 }
 
+TEST_F(Tally, ACopyIsKnownLongAfterAndCountsAsMarkedIfItGainedCe) {
+  constexpr uint32_t kPackets = 2000;
+  for (const uint32_t lag : {1U, kPackets}) {
+    std::vector<std::vector<uint8_t>> frames;
+    for (uint32_t psn = 0; psn < kPackets;) {
+      for (uint32_t i = 0; i < lag; ++i) frames.push_back(data(psn++));
+      for (uint32_t i = 0; i < lag; ++i) {
+        frames.push_back(frames[frames.size() - lag]);
+        frames.back().at(19) |= 3U;
+      }
+    }
+    const RoceCounts counts = audit_of(frames, 96_B).captures.at(0).queue_pairs.at(0).counts;
+    EXPECT_EQ(counts.packets, kPackets);
+    EXPECT_EQ(counts.ce_packets, kPackets);
+    EXPECT_EQ(counts.retransmitted_packets, 0);
+  }
+}
+
+TEST_F(Tally, AFrameOneHopLaterIsACopyWhateverItsIdentification) {
+  const auto first = data(1);
+  auto routed = first;
+  --routed.at(26);
+  EXPECT_EQ(counts_of({first, routed}).retransmitted_packets, 0);
+  EXPECT_EQ(counts_of({first, first}).retransmitted_packets, 1);
+}
+
+TEST_F(Tally, ACutAethIsNotTakenForAnAck) {
+  const Audit audit = audit_of({data(1), frame(roce::kAcknowledge, 1), data(1)}, 58_B);
+  EXPECT_THAT(codes_of(audit.findings), ElementsAre("snap-length", "packet-loss"));
+  EXPECT_THAT(finding_in(audit.findings, "packet-loss"), testing::HasSubstr("cut short"));
+}
+
 }  // namespace
 }  // namespace rocelab

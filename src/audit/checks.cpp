@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace rocelab {
 
 std::vector<std::string> FabricChecks::senders_of(const FrameKind& kind) const {
@@ -9,6 +11,23 @@ std::vector<std::string> FabricChecks::senders_of(const FrameKind& kind) const {
   names.reserve(kind.senders.size());
   for (const NodeId id : kind.senders) names.push_back(name_of(id));
   return names;
+}
+
+std::vector<PriorityMask> FabricChecks::data_priorities() const {
+  std::vector<PriorityMask> priorities(topology().nodes().size());
+  for (const LinkEnd port : trace.switch_ports()) {
+    for (const Treatment& treatment : trace.arrivals(port)) {
+      if (is_data(treatment)) priorities[port.node] |= bit(treatment.priority);
+    }
+  }
+  return priorities;
+}
+
+PortMends FabricChecks::mends(LinkEnd port) const {
+  const Duration cable =
+      std::max(topology().cable_at(port).delay, trace.qos_at(port).pausing.cable);
+  return {scenario().switch_at(port.node).qos, topology().port_name(port),
+          headroom_for(scenario(), port, cable)};
 }
 
 void FabricChecks::report(std::string code, Severity severity, LinkEnd port,

@@ -12,11 +12,15 @@
 namespace rocelab {
 
 struct FabricChecks {
+  // remarks.cpp. It comes first, so that no switch is blamed for what another did to a frame.
+  void check_remarks(Severity severity);
   // classes.cpp. `severity` is that of RoCE in a lossy class.
   void check_lossy_classes(Severity severity);
   void check_ect();
   void check_ecn();
-  void check_replies();
+  void check_acks();
+  // cnps.cpp.
+  void check_cnps();
   // drift.cpp.
   void check_drift();
   // links.cpp.
@@ -29,12 +33,18 @@ struct FabricChecks {
   const Scenario& scenario() const { return trace.scenario(); }
   const Topology& topology() const { return trace.scenario().topology; }
   const std::string& name_of(NodeId id) const { return topology().node(id).name; }
-  bool is_data(const Treatment& treatment) const {
-    return trace.kind_of(treatment).role == FrameRole::kData;
+  // A frame that a faulty rewrite has sent astray is judged in no role.
+  bool has_role(const Treatment& treatment, FrameRole role) const {
+    return trace.kind_of(treatment).role == role &&
+           !astray.contains({treatment.kind, treatment.dscp});
   }
-  PortMends mends(LinkEnd port) const {
-    return {scenario().switch_at(port.node).qos, topology().port_name(port)};
+  bool is_data(const Treatment& treatment) const { return has_role(treatment, FrameRole::kData); }
+  // By node: the priorities that data arrives in.
+  std::vector<PriorityMask> data_priorities() const;
+  bool asks_for_pfc_at(LinkEnd port) const {
+    return asks_for_pfc(scenario().switch_at(port.node).qos, trace.qos_at(port));
   }
+  PortMends mends(LinkEnd port) const;
   std::vector<std::string> senders_of(const FrameKind& kind) const;
 
   // One of a code for each switch, or for each of its ports. The command is for that switch.
@@ -57,6 +67,7 @@ struct FabricChecks {
   bool all_on_one_path = false;
   FindingList findings{};
   std::set<std::pair<std::string, NodeId>> reported{};
+  std::set<std::pair<uint32_t, uint8_t>> astray{};  // Kinds of frame, and their new DSCPs.
 };
 
 // For a link that such a frame is too long for.

@@ -1,4 +1,4 @@
-// Whether data, ACKs and CNPs land in the classes that they should.
+// Whether data and ACKs land in the classes that they should.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,11 +9,6 @@ namespace rocelab {
 namespace {
 
 using Passage = std::pair<LinkEnd, Treatment>;
-
-bool has_lossless_class(const PathTrace& trace) {
-  return std::ranges::any_of(
-      trace.switch_ports(), [&](LinkEnd port) { return trace.qos_at(port).pausing.lossless != 0; });
-}
 
 std::string why_lossy(const PathTrace& trace, const Passage& passage) {
   const auto& [port, treatment] = passage;
@@ -26,6 +21,20 @@ std::string why_lossy(const PathTrace& trace, const Passage& passage) {
   }
   if (!qos.trusts_dscp)
     return fmt::format("{}, with no PFC: the port does not trust DSCP", landing);
+  if (whole.dialect == Dialect::kSonic && has_bit(qos.pausing.obeyed, treatment.priority)) {
+    const uint32_t group = qos.group_of_priority[treatment.priority];
+    if (group != treatment.priority) {
+      return fmt::format(
+          "{}, but TC_TO_PRIORITY_GROUP_MAP puts it in group {}, so it is never paused", landing,
+          group);
+    }
+    if (qos.groups[group].reserved) {
+      return fmt::format(
+          "{}, but BUFFER_PG gives its group a lossy profile, with no xon or xoff, "
+          "so it is never paused",
+          landing);
+    }
+  }
   if (qos.pausing.lossless != 0)
     return fmt::format("{}, and PFC is only on priority {}", landing,
                        list_of(qos.pausing.lossless));
@@ -37,7 +46,9 @@ std::string why_lossy(const PathTrace& trace, const Passage& passage) {
 }  // namespace
 
 void FabricChecks::check_lossy_classes(Severity severity) {
-  if (!has_lossless_class(trace)) return;
+  if (std::ranges::none_of(trace.switch_ports(),
+                           [&](LinkEnd port) { return asks_for_pfc_at(port); }))
+    return;
   for (uint32_t index = 0; index < trace.kinds().size(); ++index) {
     const FrameKind& kind = trace.kinds()[index];
     if (kind.role != FrameRole::kData) continue;
@@ -45,7 +56,7 @@ void FabricChecks::check_lossy_classes(Severity severity) {
     std::optional<uint32_t> lossless_priority;
     for (const LinkEnd port : trace.switch_ports()) {
       for (const Treatment& treatment : trace.arrivals(port)) {
-        if (treatment.kind != index) continue;
+        if (treatment.kind != index || !is_data(treatment)) continue;
         if (treatment.lossless) lossless_priority = treatment.priority;
         if (!treatment.lossless) lossy.emplace_back(port, treatment);
       }
@@ -105,37 +116,24 @@ void FabricChecks::check_ecn() {
   }
 }
 
-void FabricChecks::check_replies() {
-  std::vector<PriorityMask> data_priorities(topology().nodes().size());
+void FabricChecks::check_acks() {
+  const std::vector<PriorityMask> priorities = data_priorities();
   std::vector<std::optional<Treatment>> lossless_data(topology().nodes().size());
   for (const LinkEnd port : trace.switch_ports()) {
     for (const Treatment& treatment : trace.arrivals(port)) {
-      if (is_data(treatment)) data_priorities[port.node] |= bit(treatment.priority);
       if (is_data(treatment) && treatment.lossless) lossless_data[port.node] = treatment;
     }
   }
   for (const LinkEnd port : trace.switch_ports()) {
     const PortQos& qos = trace.qos_at(port);
     for (const Treatment& treatment : trace.departures(port)) {
+      if (!has_role(treatment, FrameRole::kAck) || is_blamed(port.node)) continue;
       const uint32_t queue = trace.class_at(port, treatment);
       const bool is_with_data =
-          has_bit(PortQos::images(qos.class_of_priority, data_priorities[port.node]), queue);
+          has_bit(PortQos::images(qos.class_of_priority, priorities[port.node]), queue);
       const bool is_with_bulk = queue == qos.class_of_priority[qos.priority_of(0, std::nullopt)];
-      const FrameRole role = trace.kind_of(treatment).role;
-      if (is_blamed(port.node)) continue;
-      if (role == FrameRole::kCnp && (is_with_data || is_with_bulk) &&
-          !has_reported("cnp-class", port.node)) {
-        report("cnp-class", Severity::kWarning, port,
-               fmt::format(
-                   "CNPs (DSCP {}) wait in queue {} with {}, so they come late just when they are "
-                   "needed. They belong at DSCP 48, in a strict queue of their own.",
-                   treatment.dscp, queue, is_with_data ? "the RoCE data" : "all unmarked traffic"),
-               mends(port).give_cnps_a_queue(is_with_data && qos.trusts_dscp &&
-                                                     treatment.dscp / 8 == kRocePriority
-                                                 ? 48
-                                                 : treatment.dscp));
-      } else if (role == FrameRole::kAck && is_with_bulk && !is_with_data && !treatment.lossless &&
-                 lossless_data[port.node] && !has_reported("ack-class", port.node)) {
+      if (is_with_bulk && !is_with_data && !treatment.lossless && lossless_data[port.node] &&
+          !has_reported("ack-class", port.node)) {
         report("ack-class", Severity::kWarning, port,
                fmt::format("ACKs (DSCP {}) leave by queue {} with all unmarked traffic and no PFC, "
                            "while their data is lossless. Losing a last ACK costs a timeout.",

@@ -57,7 +57,7 @@ void say_what_was_not_checked(FabricChecks& checks) {
     if (port.port == 0 && checks.scenario().switch_at(port.node).is_assumed)
       assumed.push_back(checks.name_of(port.node));
     if (!crossed && !trace.departures(port).empty()) crossed = port;
-    has_lossless |= trace.qos_at(port).pausing.lossless != 0;
+    has_lossless |= checks.asks_for_pfc_at(port);
   }
   if (!checks.hosts_are_known && !assumed.empty()) {
     checks.findings.add({"config-missing", Severity::kInfo, assumed[0],
@@ -67,6 +67,7 @@ void say_what_was_not_checked(FabricChecks& checks) {
                          "nv config show > \"$(hostname).yaml\""});
   }
   if (!crossed) {
+    if (checks.findings.has_error("no-route")) return;
     checks.findings.add({"nothing-traced", Severity::kWarning, "fabric",
                          "No traffic between two hosts crosses a switch, so no QoS was checked. If "
                          "nodes were mistaken, name them; or audit the configs alone:",
@@ -100,6 +101,7 @@ FabricAudit audit_fabric(const Scenario& scenario, Given given) {
                       .hosts_are_known = given == Given::kScenario,
                       .skips_assumed_switches = given != Given::kScenario && has_a_config,
                       .all_on_one_path = given == Given::kConfigs};
+  checks.check_remarks(Severity::kError);
   checks.check_drift();
   checks.check_lossy_classes(Severity::kError);
   checks.check_pause_peers();
@@ -109,7 +111,8 @@ FabricAudit audit_fabric(const Scenario& scenario, Given given) {
   checks.check_ect();
   say_what_was_not_checked(checks);
   checks.check_ecn();
-  checks.check_replies();
+  checks.check_cnps();
+  checks.check_acks();
 
   const Topology& topology = scenario.topology;
   const int64_t hosts = std::ssize(topology.hosts());
@@ -128,6 +131,7 @@ std::vector<Finding> audit_flows(const Scenario& scenario, const std::vector<Flo
     if (!flow.is_background()) trace.follow_data(flow, routes);
   }
   FabricChecks checks{.trace = trace};
+  checks.check_remarks(Severity::kWarning);
   checks.check_lossy_classes(Severity::kWarning);
   checks.check_ect();
   return checks.findings.take();

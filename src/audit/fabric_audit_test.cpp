@@ -43,6 +43,8 @@ TEST(Audit, TracesAHealthyClosAndFindsNothing) {
 
 TEST(Audit, NamesEachFaultOfASwitchAndItsCommandsMendIt) {
   const std::string ecn = "nv set qos congestion-control default-global traffic-class 3 ";
+  const std::string remark =
+      "nv set qos remark default-global rewrite l3\nnv set qos remark default-global ";
   for (const auto& [fault, code] : std::vector<std::pair<std::string, std::string>>{
            {"nv set qos roce mode lossy", "roce-in-lossy-class"},
            {"nv set qos roce mode lossy", "qos-drift"},
@@ -58,6 +60,10 @@ TEST(Audit, NamesEachFaultOfASwitchAndItsCommandsMendIt) {
            {ecn + "min-threshold 50000", "ecn-differs"},
            {ecn + "min-threshold 90000000 max-threshold 99000000", "pause-before-mark"},
            {"nv set qos mapping default-global dscp 48 switch-priority 3", "cnp-class"},
+           {remark + "switch-priority 3 dscp 0", "roce-in-lossy-class"},
+           {remark + "switch-priority 6 dscp 0", "cnp-class"},
+           {"nv set interface swp1 link state down", "no-route"},
+           {"nv set interface swp3-4 link state down", "no-route"},
            {"nv set interface swp3 link mtu 1000", "mtu-too-small"},
            {"nv set interface swp3 link mtu 4200", "mtu-mismatch"}}) {
     const std::vector<Finding> findings = audit_clos({}, fault).findings;
@@ -78,7 +84,9 @@ TEST(Audit, NamesEachFaultOfAHost) {
               HasSubstr("h4: "));
   EXPECT_THAT(finding("nodes.h4.pfc=false", "pause-ignored"),
               AllOf(HasSubstr("h4:eth0"), HasSubstr("--pfc 0,0,0,1,0,0,0,0")));
-  EXPECT_THAT(finding("hosts.cnp_tos=106", "cnp-class"), HasSubstr("DSCP 26"));
+  EXPECT_THAT(codes_of(audit_clos({"hosts.cnp_tos=106"}).findings), ElementsAre("cnp-class"));
+  EXPECT_THAT(finding("hosts.cnp_tos=106", "cnp-class"),
+              AllOf(HasSubstr("DSCP 26"), HasSubstr("echo 48 | ")));
   EXPECT_THAT(finding("hosts.ack_tos=0", "ack-class"), HasSubstr("DSCP 0"));
 }
 
@@ -99,6 +107,82 @@ TEST(Audit, TakesBareConfigsAsOneFabric) {
   const std::vector<Finding> findings = audit_files({files.path()}, {}).findings;
   EXPECT_THAT(codes_of(findings), ElementsAre("qos-drift", "roce-in-lossy-class"));
   EXPECT_THAT(finding_in(findings, "qos-drift"), testing::StartsWith("c:"));
+}
+
+TEST(Audit, BlamesOnlyTheSwitchThatRewritesADscp) {
+  const std::string rewrite = "nv set qos remark default-global rewrite l3\n";
+  EXPECT_THAT(codes_of(audit_clos({}, rewrite).findings), IsEmpty());
+  const std::vector<Finding> findings =
+      audit_clos({}, rewrite + "nv set qos remark default-global switch-priority 3 dscp 0")
+          .findings;
+  EXPECT_THAT(codes_of(findings), ElementsAre("roce-in-lossy-class"));
+  EXPECT_THAT(findings.at(0).command, HasSubstr("switch-priority 3 dscp 26"));
+}
+
+TEST(Audit, ALastingFaultThatCutsTheOnlyPathIsAnError) {
+  const auto codes = [](const std::string& faults) {
+    return codes_of(audit_clos({"faults=[" + faults + "]"}).findings);
+  };
+  const std::string first = "{link: [leaf0, spine0], down: true}";
+  EXPECT_THAT(codes(first), IsEmpty());
+  EXPECT_THAT(codes(first + ", {link: [leaf0, spine1], down: true, until: 1ms}"), IsEmpty());
+  EXPECT_THAT(codes(first + ", {link: [leaf0, spine1], down: true}"), ElementsAre("no-route"));
+  EXPECT_THAT(codes("{link: [h2, leaf1], down: true}"), ElementsAre("no-route"));
+}
+
+TEST(Audit, SeparatePlanesAreNoFaultButASplitOneIs) {
+  const Files files;
+  const std::string lab = files.write("lab.dot", R"(graph g {
+    h1 -- leaf1:swp1; leaf1:swp9 -- leaf2:swp9; h2 -- leaf2:swp1; h3 -- leaf3:swp1; h4 -- leaf3:swp2
+  })");
+  const auto finding = [&](const std::string& state) {
+    const std::string config =
+        files.write("leaf2.txt", "nv set qos roce\nnv set interface swp9 link state " + state);
+    return codes_of(audit_files({lab, config}, {}).findings);
+  };
+  EXPECT_THAT(finding("up"), ElementsAre("config-missing"));
+  EXPECT_THAT(finding("down"), ElementsAre("no-route", "config-missing"));
+}
+
+TEST(Audit, SwitchesWithOneHostnameGoByTheirFiles) {
+  for (const std::string hostname : {"cumulus", "copied"}) {
+    const Files files;
+    const std::string config = "nv set system hostname " + hostname + "\nnv set qos roce mode ";
+    files.write("a/etc/nvue.d/startup.yaml", config + "lossy");
+    files.write("b.txt", config + "lossless");
+    EXPECT_THAT(finding_in(audit_files({files.path()}, {}).findings, "qos-drift"),
+                AllOf(testing::StartsWith("a:"), HasSubstr("On b ")));
+  }
+}
+
+TEST(Audit, ASessionOnTwoSwitchesIsTwoSwitches) {
+  const Files files;
+  const std::string session =
+      files.write("log.txt", "me@a:~$ nv set qos roce mode lossy\nme@b:~$ nv set qos roce");
+  EXPECT_THAT(finding_in(audit_files({session}, {}).findings, "qos-drift"),
+              testing::StartsWith("a:"));
+}
+
+TEST(Audit, ASonicMendChangesWhatIsWrong) {
+  const auto finding = [](const char* group, const char* profile, const std::string& code) {
+    const Files files;
+    const std::string config = files.write("s.json", fmt::format(R"({{
+"PORT": {{"Ethernet0": {{"speed": "100000"}}}},
+"DSCP_TO_TC_MAP": {{"M": {{"26": "3", "48": "6"}}}},
+"TC_TO_PRIORITY_GROUP_MAP": {{"M": {{"3": "{}"}}}},
+"PORT_QOS_MAP": {{"Ethernet0": {{"dscp_to_tc_map": "M", "tc_to_pg_map": "M", "pfc_enable": "3"}}}},
+"BUFFER_PROFILE": {{"pg": {{{}}}}},
+"BUFFER_PG": {{"Ethernet0|3": {{"profile": "pg"}}}}
+}})",
+                                                                 group, profile));
+    return finding_in(audit_files({config}, {}).findings, code);
+  };
+  const char* const small = R"("xon": "19456", "xoff": "2048")";
+  EXPECT_THAT(finding("0", small, "roce-in-lossy-class"),
+              AllOf(HasSubstr("hset 'TC_TO_PRIORITY_GROUP_MAP|"), Not(HasSubstr("pfc priority"))));
+  EXPECT_THAT(finding("3", R"("size": "0")", "roce-in-lossy-class"),
+              AllOf(HasSubstr("hset 'BUFFER_PG|Ethernet0|3'"), Not(HasSubstr("pfc priority"))));
+  EXPECT_THAT(finding("3", small, "headroom-too-small"), HasSubstr("'BUFFER_PROFILE|pg' xoff "));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "audit/lone_switches.h"
 #include "core/text.h"
 #include "formats/config_files.h"
 #include "formats/json.h"
@@ -26,52 +27,6 @@ bool is_scenario(const TextFile& file) {
                              file.text.find("traffic\"") != std::string::npos;
   return is_ns3_config(file) || is_flow_style ||
          std::ranges::any_of(lines_of(file.text), opens_section);
-}
-
-// One switch, as its files alone describe it.
-struct LoneSwitch {
-  std::string name;
-  std::vector<fs::path> files;
-  ConfigLayers layers;
-
-  // SONiC's configuration is often kept in parts, each with some of the tables.
-  bool is_completed_by(const SwitchConfig& config) const {
-    const auto overlaps = [&](const auto& layer) {
-      return !layer->sonic || std::ranges::any_of(config.sonic->items, [&](const Value& table) {
-        return layer->sonic->at(table.key).kind != Value::Kind::kEmpty;
-      });
-    };
-    return config.sonic && std::ranges::none_of(layers, overlaps);
-  }
-};
-
-std::vector<LoneSwitch> switches_in(const std::vector<fs::path>& paths, Inputs& inputs) {
-  std::vector<LoneSwitch> switches;
-  std::set<std::string> taken;
-  for (const fs::path& path : paths) {
-    const std::string text = read_text_file(path, {path.string()});
-    const auto config = read_switch_config(text, {path.string(), 1}, inputs);
-    if (!config->sonic && config->nvue.empty()) {
-      throw InputError(
-          config->origin, "this file sets nothing",
-          "Give what 'nv config show' prints, 'nv set' commands, or a config_db.json.");
-    }
-    if (switches.empty() || !switches.back().is_completed_by(*config)) {
-      const std::string file = path.filename();
-      std::string name = config->hostname();
-      const std::string stem = file.substr(0, file.find('.'));
-      const bool says_nothing = stem == "startup" || stem == "config_db";
-      for (const std::string& other :
-           {says_nothing ? path.parent_path().filename().string() : stem, file, path.string()}) {
-        if (name.empty() || taken.contains(name)) name = other;
-      }
-      if (!taken.insert(name).second) continue;
-      switches.push_back({name, {}, {}});
-    }
-    switches.back().files.push_back(path);
-    switches.back().layers.push_back(config);
-  }
-  return switches;
 }
 
 // One for each way in which its ports are set. Where only some were given PFC, the rest are not for
@@ -101,7 +56,7 @@ std::vector<std::string> telling_ports(const Qos& qos) {
 Cabling bench_for(const std::vector<fs::path>& paths, Value& configs) {
   Inputs unheard;
   Cabling cabling;
-  for (const LoneSwitch& lone : switches_in(paths, unheard)) {
+  for (const LoneSwitch& lone : lone_switches_in(paths, unheard)) {
     cabling.nodes.push_back({.name = lone.name, .hints = {}, .is_switch = true});
     for (const fs::path& file : lone.files) configs[lone.name].append(path_value(file));
     std::vector<std::string> ports = telling_ports(configure_switch(lone.layers, unheard).qos);

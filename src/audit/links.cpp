@@ -41,6 +41,27 @@ std::string why_host_ignores(const Scenario& scenario, LinkEnd port, bool whole_
              : fmt::format("its NIC has no PFC on priority {}", own);
 }
 
+Finding cut_finding(const FabricChecks& checks, const Cut& cut) {
+  const Topology& topology = checks.topology();
+  const std::string fault = fmt::format("There is no path from {} to {}, though they are cabled",
+                                        checks.name_of(cut.from), checks.name_of(cut.to));
+  const LinkEnd peer = topology.far_end(cut.port);
+  for (const LinkEnd end : {cut.port, peer}) {
+    if (!topology.node(end.node).is_switch || checks.trace.qos_at(end).up) continue;
+    return {"no-route", Severity::kError, topology.place_name(end),
+            fmt::format("{}: this port is set down. On {}:", fault, checks.name_of(end.node)),
+            checks.mends(end).bring_up()};
+  }
+  const LinkEnd end = topology.node(cut.port.node).is_switch ? cut.port : peer;
+  return {"no-route", Severity::kError, topology.place_name(end),
+          fmt::format("{}: a fault takes this link down for good. Give the fault an 'until', or "
+                      "add another path. To see the link, on {}:",
+                      fault, checks.name_of(end.node)),
+          topology.node(end.node).is_switch
+              ? checks.mends(end).show_link()
+              : "ip link show " + shell_word(topology.port_name(end))};
+}
+
 }  // namespace
 
 void FabricChecks::check_mtus() {
@@ -135,7 +156,9 @@ std::string cycle_in_words(const Topology& topology, const std::vector<LinkEnd>&
 }
 
 void FabricChecks::check_paths(const PathFaults& faults) {
-  if (const auto& pair = faults.unreachable) {
+  if (faults.cut) {
+    findings.add(cut_finding(*this, *faults.cut));
+  } else if (const auto& pair = faults.unreachable) {
     findings.add({"no-route", Severity::kError, name_of(pair->first),
                   fmt::format("There is no path from {} to {}. Hosts do not forward, and a port "
                               "that is set down carries nothing. To see which are, on each switch:",

@@ -24,6 +24,10 @@ std::string_view or_stock(const std::string& name, std::string_view stock) {
 }  // namespace
 
 std::string PortMends::joined(Steps steps) const {
+  if (steps.empty()) {
+    return is_sonic() ? "sonic-db-cli CONFIG_DB hgetall " + shell_word("PORT_QOS_MAP|" + name_)
+                      : fmt::format("nv show interface {} qos", shell_word(name_));
+  }
   steps.emplace_back(is_sonic() ? "sudo config save -y" : "nv config apply");
   return fmt::format("{}", fmt::join(steps, " && "));
 }
@@ -54,12 +58,50 @@ PortMends::Steps PortMends::mapping_steps(uint32_t dscp, uint32_t priority) cons
   return steps;
 }
 
+// A priority is lossless if it has PFC, a group of its own number, and headroom in that group.
+PortMends::Steps PortMends::sonic_pfc_steps(uint32_t priority) const {
+  // Only a lossy profile's size is a reserve.
+  const auto has_lossy_profile = [&](uint32_t group) {
+    return group < kPriorities && port_.groups[group].reserved &&
+           !has_bit(port_.pausing.lossless, group) &&
+           (group == priority || has_bit(port_.pausing.obeyed, group));
+  };
+  Steps steps;
+  // The port gets a map and a profile of its own, since others may share those that it has.
+  if (port_.group_of_priority[priority] != priority) {
+    std::vector<std::string> pairs;
+    for (uint32_t tc = 0; tc < kPriorities; ++tc)
+      pairs.push_back(fmt::format("{} {}", tc, tc == priority ? tc : port_.group_of_priority[tc]));
+    steps.push_back(
+        hset("TC_TO_PRIORITY_GROUP_MAP", "ROCE", fmt::format("{}", fmt::join(pairs, " "))));
+    steps.push_back(hset("PORT_QOS_MAP", name_, "tc_to_pg_map ROCE"));
+  }
+  if (has_lossy_profile(priority)) {
+    uint32_t first = priority;
+    uint32_t last = priority;
+    while (has_lossy_profile(first - 1)) --first;
+    while (has_lossy_profile(last + 1)) ++last;
+    const std::string groups =
+        first == last ? std::to_string(first) : fmt::format("{}-{}", first, last);
+    const std::string profile = fmt::format("roce_{}_profile", headroom_.size.count());
+    steps.push_back(hset(
+        "BUFFER_PROFILE", profile,
+        fmt::format("pool ingress_lossless_pool xon {} xoff {} size {} dynamic_th 0",
+                    headroom_.xoff.count(), headroom_.room().count(), headroom_.size.count())));
+    steps.push_back(hset("BUFFER_PG", name_ + "|" + groups, "profile " + profile));
+  }
+  // With asymmetric PFC, every priority is obeyed whether it is on or not.
+  if (!has_bit(port_.pausing.obeyed, priority) || port_.pausing.obeyed == kEveryPriority) {
+    steps.push_back(
+        fmt::format("sudo config interface pfc priority {} {} on", shell_word(name_), priority));
+  }
+  return steps;
+}
+
 PortMends::Steps PortMends::pfc_steps(uint32_t priority) const {
   const Pausing& pausing = port_.pausing;
   if (has_bit(pausing.lossless & pausing.obeyed, priority)) return {};
-  if (is_sonic())
-    return {
-        fmt::format("sudo config interface pfc priority {} {} on", shell_word(name_), priority)};
+  if (is_sonic()) return sonic_pfc_steps(priority);
   Steps steps;
   if (!has_bit(pausing.lossless | pausing.obeyed, priority))
     steps.push_back(nvue_pausing(fmt::format(
@@ -117,14 +159,28 @@ std::string PortMends::turn_ecn_on(uint32_t traffic_class) const {
                       "wred_profile " + shell_word(profile))});
 }
 
-std::string PortMends::set_curve(uint32_t traffic_class, const EcnCurve& curve) const {
+PortMends::Steps PortMends::curve_steps(uint32_t traffic_class, const EcnCurve& curve) const {
   if (is_sonic()) {
-    return joined(
-        {fmt::format("sudo ecnconfig -p {} -gmin {} -gmax {}", shell_word(port_.names.marking),
-                     curve.min.count(), curve.max.count())});
+    return {fmt::format("sudo ecnconfig -p {} -gmin {} -gmax {}", shell_word(port_.names.marking),
+                        curve.min.count(), curve.max.count())};
   }
-  return joined({nvue_marking(traffic_class, fmt::format("min-threshold {}", curve.min.count())),
-                 nvue_marking(traffic_class, fmt::format("max-threshold {}", curve.max.count()))});
+  return {nvue_marking(traffic_class, fmt::format("min-threshold {}", curve.min.count())),
+          nvue_marking(traffic_class, fmt::format("max-threshold {}", curve.max.count()))};
+}
+
+std::string PortMends::set_curve(uint32_t traffic_class, const EcnCurve& curve) const {
+  return joined(curve_steps(traffic_class, curve));
+}
+
+PortMends::Steps PortMends::whole_curve_steps(uint32_t traffic_class, const EcnCurve& curve) const {
+  Steps steps = curve_steps(traffic_class, curve);
+  const int64_t percent = std::lround(100 * curve.probability);
+  if (is_sonic()) {
+    steps[0] += fmt::format(" -gdrop {}", percent);
+  } else {
+    steps.push_back(nvue_marking(traffic_class, fmt::format("probability {}", percent)));
+  }
+  return steps;
 }
 
 std::string PortMends::unlimit_queue(uint32_t traffic_class) const {
@@ -136,6 +192,11 @@ std::string PortMends::unlimit_queue(uint32_t traffic_class) const {
 
 std::string PortMends::size_headroom(Duration cable, Bytes room) const {
   const int64_t metres = cable_metres(cable - cable_delay(0.01) + cable_delay(0.5));
+  if (is_sonic() && port_.pausing.room) {
+    const Bytes size = port_.pausing.xoff.value_or(Bytes()) + room;
+    return joined({hset("BUFFER_PROFILE", port_.names.pausing,
+                        fmt::format("xoff {} size {}", room.count(), size.count()))});
+  }
   if (is_sonic())
     return joined(
         {fmt::format("sudo config interface cable-length {} {}m", shell_word(name_), metres)});
@@ -156,6 +217,34 @@ std::string PortMends::start_watchdog() const {
                    shell_word(name_))});
 }
 
+std::string PortMends::remark(uint32_t priority, uint32_t dscp) const {
+  const uint32_t usual = qos_.profiles[0].dscp_of_priority[priority];
+  Steps steps;
+  if (port_.dscp_of_priority[priority] != usual)
+    steps.push_back(fmt::format("nv unset interface {} qos remark", shell_word(name_)));
+  if (usual != dscp) {
+    steps.push_back(
+        fmt::format("nv set qos remark default-global switch-priority {} dscp {}", priority, dscp));
+  }
+  return joined(steps);
+}
+
+std::string PortMends::bring_up() const {
+  return joined({fmt::format(fmt::runtime(is_sonic() ? "sudo config interface startup {}"
+                                                     : "nv set interface {} link state up"),
+                             shell_word(name_))});
+}
+
+std::string PortMends::show_link() const {
+  return fmt::format(
+      fmt::runtime(is_sonic() ? "show interfaces status {}" : "nv show interface {} link"),
+      shell_word(name_));
+}
+
+bool asks_for_pfc(const Qos& qos, const PortQos& port) {
+  return port.pausing.lossless != 0 || (qos.dialect == Dialect::kSonic && port.pausing.obeyed != 0);
+}
+
 std::optional<uint8_t> lossless_tos(const PortQos& port) {
   const auto is_lossless = [&](uint32_t dscp) {
     return port.trusts_dscp && has_bit(port.pausing.lossless, port.priority_of_dscp[dscp]);
@@ -169,6 +258,11 @@ std::optional<uint8_t> lossless_tos(const PortQos& port) {
 
 std::string set_tos_command(uint8_t tos) {
   return fmt::format("sudo cma_roce_tos -d mlx5_0 -t {}", tos);
+}
+
+std::string set_cnp_dscp_command(std::string_view interface) {
+  return fmt::format("echo {} | sudo tee {}", kCnpDscp,
+                     shell_word(fmt::format("/sys/class/net/{}/ecn/roce_np/cnp_dscp", interface)));
 }
 
 }  // namespace rocelab

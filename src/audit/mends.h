@@ -5,14 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "fabric/switch/buffer_plan.h"
 #include "scenario/qos.h"
 
 namespace rocelab {
 
+constexpr uint32_t kCnpDscp = 48;
+
 class PortMends {
  public:
-  PortMends(const Qos& qos, std::string_view port)
-      : qos_(qos), port_(qos.port(port)), name_(qos.own_name(port)) {}
+  // `headroom` is for a lossless group that has to be made. The default suits a short 100G link.
+  PortMends(const Qos& qos, std::string_view port, Headroom headroom = {160_KiB, 19_KiB, 19_KiB})
+      : qos_(qos), port_(qos.port(port)), name_(qos.own_name(port)), headroom_(headroom) {}
 
   // Puts this DSCP into a lossless priority: `wanted` if given, or else one that the port has.
   std::string make_lossless(uint32_t dscp, std::optional<uint32_t> wanted = {}) const;
@@ -21,30 +25,43 @@ class PortMends {
   std::string obey_pauses(uint32_t priority) const;
   std::string turn_ecn_on(uint32_t traffic_class) const;
   std::string set_curve(uint32_t traffic_class, const EcnCurve& curve) const;
+  // With its probability too, and not yet applied.
+  std::vector<std::string> whole_curve_steps(uint32_t traffic_class, const EcnCurve& curve) const;
   std::string unlimit_queue(uint32_t traffic_class) const;
   // Headroom for this cable, which takes so much above xoff.
   std::string size_headroom(Duration cable, Bytes room) const;
   std::string set_mtu(Bytes mtu) const;
   std::string start_watchdog() const;
+  // Makes frames of this priority leave with this DSCP, where they are rewritten.
+  std::string remark(uint32_t priority, uint32_t dscp) const;
+  std::string bring_up() const;
+  std::string show_link() const;
 
  private:
   using Steps = std::vector<std::string>;
 
   bool is_sonic() const { return qos_.dialect == Dialect::kSonic; }
   Steps mapping_steps(uint32_t dscp, uint32_t priority) const;
+  Steps curve_steps(uint32_t traffic_class, const EcnCurve& curve) const;
   Steps pfc_steps(uint32_t priority) const;
+  Steps sonic_pfc_steps(uint32_t priority) const;
   std::string nvue_pausing(std::string_view setting) const;
   std::string nvue_marking(uint32_t traffic_class, std::string_view setting) const;
+  // With no steps, a command that shows the port's QoS.
   std::string joined(Steps steps) const;
 
   const Qos& qos_;
   const PortQos& port_;
   std::string name_;
+  Headroom headroom_;
 };
 
+// On SONiC, PFC may be on for a priority that its group or buffer profile still leaves lossy.
+bool asks_for_pfc(const Qos& qos, const PortQos& port);
 // A ToS that this port keeps lossless: 106 if that is one.
 std::optional<uint8_t> lossless_tos(const PortQos& port);
 // For a host.
 std::string set_tos_command(uint8_t tos);
+std::string set_cnp_dscp_command(std::string_view interface);
 
 }  // namespace rocelab

@@ -12,6 +12,9 @@ namespace rocelab {
 class FindingList {
  public:
   void add(Finding finding);
+  bool has_error(const std::string& code) const {
+    return tallies_.contains({code, Severity::kError});
+  }
   // Errors first. The last of a code that had too many says how many more there were.
   std::vector<Finding> take();
 

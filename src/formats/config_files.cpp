@@ -8,10 +8,15 @@
 
 namespace rocelab {
 
-bool is_config_file(const std::filesystem::path& path) {
+bool is_config_text(std::string_view text) {
   constexpr auto kSigns =
       std::to_array<std::string_view>({"nv set ", "- set:", "\"set\":", "\"DEVICE_METADATA\"",
                                        "\"PORT_QOS_MAP\"", "\"BUFFER_POOL\""});
+  return std::ranges::any_of(
+      kSigns, [&](std::string_view sign) { return text.find(sign) != std::string_view::npos; });
+}
+
+bool is_config_file(const std::filesystem::path& path) {
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(path, unreadable) || path.extension() == ".md")
     return false;
@@ -20,9 +25,7 @@ bool is_config_file(const std::filesystem::path& path) {
   for (std::string line; std::getline(file, line);) {
     // A scenario may have commands in it.
     if (line.starts_with("topology:")) return false;
-    found = found || std::ranges::any_of(kSigns, [&](std::string_view sign) {
-              return line.find(sign) != std::string::npos;
-            });
+    found = found || is_config_text(line);
   }
   return found;
 }

@@ -17,13 +17,20 @@ struct SwitchConfig {
   std::vector<NvueEdit> nvue;
   std::optional<Value> sonic;
 
-  // Empty if it gives none.
+  // The one that it sets, or else that of its session's prompt. Empty if it gives none.
   std::string hostname() const;
 };
 
+// What a switch is called until it is given a name, or in a vendor's manual.
+bool is_default_hostname(std::string_view name);
+
 using ConfigLayers = std::vector<std::shared_ptr<const SwitchConfig>>;
 
-// `origin` is the text's first line.
+// One, or one for each switch that a session configures. `origin` is the text's first line.
+std::vector<std::shared_ptr<const SwitchConfig>> read_switch_configs(const std::string& text,
+                                                                     const Position& origin,
+                                                                     Inputs& inputs);
+// Throws an InputError if the text is for several switches.
 std::shared_ptr<const SwitchConfig> read_switch_config(const std::string& text,
                                                        const Position& origin, Inputs& inputs);
 

@@ -90,7 +90,8 @@ std::string capture_text(const CaptureTally& tally) {
                     std::to_string(counts.packets),
                     pair.rate().is_zero() ? "-" : rounded(pair.rate()),
                     std::to_string(counts.ce_packets), std::to_string(counts.cnps),
-                    std::to_string(counts.naks), std::to_string(counts.retransmitted_packets),
+                    counts.naks == 0 && tally.without_aeth > 0 ? "?" : std::to_string(counts.naks),
+                    std::to_string(counts.retransmitted_packets),
                     counts.bad_icrc > 0 ? fmt::format("{} bad", counts.bad_icrc) : sound});
   }
   text += "\n" + terminal_table(rows);

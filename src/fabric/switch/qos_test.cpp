@@ -75,7 +75,8 @@ nodes:
       nv set qos remark default-global switch-priority 3 dscp 8)");
   EXPECT_EQ(trial.port("leaf0:swp2").row(3).queue.sent.frames, 10);
   EXPECT_EQ(trial.port("spine0:swp2").row(0).queue.sent.frames, 10);
-  EXPECT_THAT(trial.finding("roce-in-lossy-class"), HasSubstr("ToS 34"));
+  EXPECT_THAT(trial.finding("roce-in-lossy-class"),
+              HasSubstr("leaf0 rewrites the DSCP of RoCE data from 26 to 8"));
 }
 
 TEST(Qos, TrustingPcpNeedsAVlan) {

@@ -15,7 +15,7 @@ struct Cabling {
     std::string name;
     // Words such as "leaf" or "cumulus-vx-5.13", the most telling first.
     std::vector<std::string> hints;
-    Value config{};  // The path of its configuration, if the file gives one.
+    Value config{};  // Its configuration or the path of that, if the file gives one.
     std::optional<bool> is_switch{};
   };
 

@@ -47,6 +47,15 @@ class TopologyFile : public testing::Test, public Files {
     return "topology: {file: '" + write("lab", text) +
            "'}\ntraffic: [{flows: {from: h1, to: h2, size: 100KB}}]\n";
   }
+
+  // The RoCE modes of leaf1 and leaf2.
+  std::string modes_with(const std::string& configs) const {
+    const Trial trial(scenario_for(kDot), {"switches.configs=" + configs});
+    const auto mode = [&](const char* port) {
+      return trial.scenario().switch_at(trial.port(port).end.node).qos.roce_mode;
+    };
+    return mode("leaf1:swp9") + " " + mode("leaf2:swp9");
+  }
 };
 
 TEST_F(TopologyFile, EachFormGivesTheSameFabricWithoutItsManagementNetwork) {
@@ -84,6 +93,24 @@ TEST_F(TopologyFile, FaultsAreRefusedWithTheirPlace) {
   EXPECT_THAT(refusal_of(scenario_for(kDot) +
                          "nodes:\n  leaf1: {config: nv set interface swp7 link mtu 1500}"),
               AllOf(HasSubstr("s.yaml:4"), HasSubstr("swp7")));
+}
+
+TEST_F(TopologyFile, AConfigFindsItsSwitchByAPromptOrAnyFolder) {
+  const std::string lossy = "nv set qos roce mode lossy\n";
+  EXPECT_EQ(modes_with(write("log.txt", "me@leaf2:mgmt:~$ " + lossy)), "lossless lossy");
+  EXPECT_EQ(modes_with(write("log.txt", "me@leaf1:~$ " + lossy + "me@leaf2:~$ nv set qos roce")),
+            "lossy lossless");
+  write("backup/leaf1/etc/nvue.d/startup.yaml", lossy);
+  EXPECT_EQ(modes_with(path_of("backup")), "lossy lossless");
+}
+
+TEST_F(TopologyFile, ANamelessConfigGoesToEverySwitchWithARemark) {
+  const std::string config = write("leaf01.txt", "nv set qos roce mode lossy");
+  EXPECT_EQ(modes_with(config), "lossy lossy");
+  const LoadedScenario loaded =
+      read_scenario({"s.yaml", scenario_for(kDot)}, {{}, {}, {"switches.configs=" + config}});
+  EXPECT_THAT(finding_in(loaded.inputs.remarks_as_findings(), "input-ignored"),
+              HasSubstr("every switch"));
 }
 
 }  // namespace

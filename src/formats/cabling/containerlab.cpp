@@ -25,6 +25,17 @@ const Value& inherited(const Value& topology, const Value& node, std::string_vie
   return topology.at("defaults").at(key);
 }
 
+// Empty unless the bind is of the folder in which a switch keeps its configuration.
+Value config_in_bound_folder(const Value& bind) {
+  const std::vector<std::string_view> sides = split(bind.text, ":");
+  if (sides.size() < 2) return {};
+  const std::vector<std::string_view> target = split(sides[1], "/");
+  if (target.size() != 2 || target[0] != "etc" || (target[1] != "nvue.d" && target[1] != "sonic"))
+    return {};
+  const char* const file = target[1] == "sonic" ? "/config_db.json" : "/startup.yaml";
+  return Value::of(std::string(sides[0]) + file, bind.position);
+}
+
 Cabling::Node read_node(const Value& topology, const Value& node) {
   const std::string kind = lower_case(inherited(topology, node, "kind").text);
   Cabling::Node read{node.key, {}, inherited(topology, node, "startup-config")};
@@ -39,9 +50,11 @@ Cabling::Node read_node(const Value& topology, const Value& node) {
     const bool is_config = bind.text.find("/startup.yaml", colon) != std::string::npos ||
                            bind.text.find("/config_db.json", colon) != std::string::npos;
     if (is_config) read.config = Value::of(bind.text.substr(0, colon), bind.position);
+    if (read.config.kind == Value::Kind::kEmpty) read.config = config_in_bound_folder(bind);
   }
   constexpr std::string_view kOwnName = "__clabNodeName__";
-  if (const size_t at = read.config.text.find(kOwnName); at != std::string::npos) {
+  for (size_t at = 0; (at = read.config.text.find(kOwnName, at)) != std::string::npos;
+       at += node.key.size()) {
     read.config.text.replace(at, kOwnName.size(), node.key);
   }
   return read;

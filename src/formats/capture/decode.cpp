@@ -76,6 +76,7 @@ class Decoder {
     if (bytes.size() < 20 || bytes[0] >> 4U != 4 || (bytes[0] & 0xfU) < 5) return;
     if (bytes[9] != roce::kUdp || (number_at<2>(bytes, 6) & kFragmentBits) != 0) return;
     note_tos(bytes[1]);
+    if (!in_tunnel_) roce_.ttl = bytes[8];
     roce_.ip_id = static_cast<uint16_t>(number_at<2>(bytes, 4));
     std::copy_n(&bytes[12], 4, std::ranges::copy(kIpv4Prefix, roce_.source.begin()).out);
     std::copy_n(&bytes[16], 4, std::ranges::copy(kIpv4Prefix, roce_.destination.begin()).out);
@@ -85,6 +86,7 @@ class Decoder {
   void ipv6(ByteSpan bytes, bool is_grh) {
     if (bytes.size() < kIpv6Header || bytes[0] >> 4U != 6) return;
     note_tos(number_at<2>(bytes, 0) >> 4U);
+    if (!in_tunnel_) roce_.ttl = bytes[7];
     roce_.ip_id.reset();
     std::copy_n(&bytes[8], 16, roce_.source.begin());
     std::copy_n(&bytes[24], 16, roce_.destination.begin());

@@ -22,6 +22,7 @@ struct RocePacket {
   IpAddress source{};
   IpAddress destination{};
   uint8_t tos = 0;
+  uint8_t ttl = 0;  // Of the outermost header.
   std::optional<uint8_t> pcp;
   std::optional<uint16_t> ip_id;
   uint16_t source_port = 0;

@@ -8,8 +8,37 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace rocelab {
+namespace {
+
+// libpcap tells its errors apart only by their words.
+[[noreturn]] void refuse_to_read(const std::string& name, int64_t frames_read,
+                                 std::string_view error) {
+  const std::string file = name == "-" ? "FILE" : shell_word(name);
+  if (error.starts_with("an interface has a type")) {
+    throw InputError(
+        {name}, "its interfaces have different link types, and libpcap reads only one in a file",
+        fmt::format(
+            "Audit each type by itself. For Ethernet: tshark -r {} -Y 'frame.encap_type == "
+            "1' -w - | editcap -F pcap -T ether - ethernet.pcap\n  For '-i any', put 25 and "
+            "linux-sll, or 210 and linux-sll2, in place of 1 and ether.",
+            file));
+  }
+  if (error.starts_with("an interface has a snapshot length")) {
+    throw InputError(
+        {name}, "its interfaces have different snap lengths, and libpcap reads only one in a file",
+        fmt::format("Convert it: editcap -F nsecpcap {} one.pcap", file));
+  }
+  throw InputError({name}, fmt::format("packet {} cannot be read: {}", frames_read + 1, error),
+                   frames_read == 0 ? "Capture it again."
+                                    : fmt::format("Keep what comes before it: editcap -r {} "
+                                                  "start.pcapng 1-{}",
+                                                  file, frames_read));
+}
+
+}  // namespace
 
 bool is_capture_file(const std::filesystem::path& path) {
   if (path == "-" || std::filesystem::is_fifo(path)) return true;
@@ -58,12 +87,7 @@ std::optional<CapturedFrame> PcapReader::next() {
   if (status == PCAP_ERROR) {
     cut_short_ = std::feof(pcap_file(handle_.get())) != 0;
     if (cut_short_) return std::nullopt;
-    throw InputError(
-        {name_},
-        fmt::format("packet {} cannot be read: {}", frames_ + 1, pcap_geterr(handle_.get())),
-        fmt::format("Keep what comes before it with 'editcap -r FILE OUT 1-{}', or split a file "
-                    "with several kinds of interface.",
-                    frames_));
+    refuse_to_read(name_, frames_, pcap_geterr(handle_.get()));
   }
   if (status != 1) return std::nullopt;
   ++frames_;

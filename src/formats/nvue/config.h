@@ -23,6 +23,7 @@ struct NvueEdit {
   bool is_unset = false;
   NvueWords words;
   Position position;
+  std::string host{};  // Where it was typed, if a prompt or an ssh command says.
 };
 
 class NvueConfig {

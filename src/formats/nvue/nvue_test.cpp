@@ -136,5 +136,44 @@ TEST(Nvue, BadSettingsAreRefusedWithTheirLineAndMend) {
               AllOf(HasSubstr("c.txt:4"), HasSubstr("lossy")));
 }
 
+// "host: command" for each edit.
+std::vector<std::string> typed_in(const std::string& text) {
+  Inputs inputs;
+  std::vector<std::string> typed;
+  for (const NvueEdit& edit : read_nvue_text(text, {"c.txt", 1}, inputs))
+    typed.push_back(edit.host + ": " + to_string(edit));
+  return typed;
+}
+
+TEST(Nvue, PromptsAndSshSayWhereACommandRan) {
+  using testing::ElementsAre;
+  EXPECT_THAT(typed_in(R"(me@a:mgmt:~$ nv set qos roce
+me@b:mgmt:~$ nv set qos roce mode lossy
+me@b:mgmt:~$ nv config detach
+me@oob:~$ ssh -p 22 me@c.lab "nv set qos roce && nv config apply -y"
+me@oob:~$ for sw in d e; do
+> echo "== $sw"; ssh me@$sw "nv set qos roce && nv show qos roce | grep -E '^mode|pfc'"
+> done
+== d)"),
+              ElementsAre("a: nv set qos roce", "c: nv set qos roce", "d: nv set qos roce",
+                          "e: nv set qos roce"));
+  EXPECT_THAT(typed_in("ssh a <<'END'\nnv set qos roce\nEND"), ElementsAre("a: nv set qos roce"));
+  EXPECT_THAT(typed_in("me@a:~$ nv config show\n- set: {qos: {roce: {}}}\n"
+                       "me@a:~$ ssh b nv config show\n- set: {qos: {roce: {}}}"),
+              ElementsAre("a: nv set qos roce", "b: nv set qos roce"));
+  EXPECT_THAT(refusal_of_config("for sw in $(cat all); do ssh $sw 'nv set qos roce'; done"),
+              HasSubstr("hides which switch '$sw' is"));
+  EXPECT_THAT(refusal_of_config("me@a:~$ nv set qos roce\nme@b:~$ nv set qos roce"),
+              AllOf(HasSubstr("c.txt:2"), HasSubstr("a and b")));
+  EXPECT_EQ(refusal_of_config("me@cumulus:~$ nv set system hostname a\nme@a:~$ nv set qos roce"),
+            "accepted");
+}
+
+TEST(Nvue, ACommandThatTheSwitchRefusedIsSkipped) {
+  EXPECT_THAT(typed_in("me@a:~$ nv set qos roce mode losless\nError: 'losless' is not one of them\n"
+                       "me@a:~$ nv sett qos\nInvalid Command: sett\nme@a:~$ nv set qos roce"),
+              testing::ElementsAre("a: nv set qos roce"));
+}
+
 }  // namespace
 }  // namespace rocelab

@@ -4,16 +4,21 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/text.h"
+#include "formats/nvue/shell.h"
 
 namespace rocelab {
 namespace {
 
 // What scripts have between their `nv` lines, and what `nv config` prints.
-constexpr auto kHarmlessWords = std::to_array<std::string_view>(
-    {"echo", "printf", "sleep", "exit", "export", "cd", "systemctl", "ssh", "applied",
-     "applied_and_saved", "created", "saved", "verified", "detached", "ignore_fail"});
+constexpr auto kHarmlessWords =
+    std::to_array<std::string_view>({"exit", "export", "systemctl", "applied", "applied_and_saved",
+                                     "created", "saved", "verified", "detached", "ignore_fail"});
+// Commands that an `nv` command may follow on the same line, or be inside.
+constexpr auto kFollowedWords =
+    std::to_array<std::string_view>({"echo", "printf", "sleep", "cd", "ssh", "for", "done"});
 
 class Script {
  public:
@@ -25,10 +30,18 @@ class Script {
 
   std::vector<NvueEdit> edits() && {
     while (!rest_.empty()) read_command();
-    return std::move(edits_);
+    std::vector<NvueEdit> edits;
+    edits.reserve(edits_.size());
+    for (TypedEdit& typed : edits_) edits.push_back(std::move(typed.edit));
+    return edits;
   }
 
  private:
+  struct TypedEdit {
+    NvueEdit edit;
+    bool is_applied = false;
+  };
+
   void advance(size_t count) {
     count = std::min(count, rest_.size());
     if (position_.line > 0) {
@@ -36,7 +49,10 @@ class Script {
     }
     rest_.remove_prefix(count);
   }
-  void skip_line() { advance(std::min(rest_.find('\n'), rest_.size()) + 1); }
+  void skip_line() {
+    advance(std::min(rest_.find('\n'), rest_.size()) + 1);
+    is_typed_ = false;
+  }
   void skip_blanks() {
     advance(rest_.find_first_not_of(" \t"));
     if (!rest_.starts_with("\\\n")) return;
@@ -47,16 +63,56 @@ class Script {
 
   void read_command() {
     skip_blanks();
-    advance(prompt_length(rest_));
-    skip_blanks();
-    if (peek() == "sudo") advance(peek().size());
-    skip_blanks();
-    if (peek() != "nv") {
-      skip_other_line();
-      return;
+    if (const size_t prompt = prompt_length(rest_); prompt > 0) {
+      if (std::string host = host_in_prompt(rest_.substr(0, prompt)); !host.empty())
+        host_ = std::move(host);
+      advance(prompt);
+      is_typed_ = true;
+      loops_.clear();
+      if (skip_if_refused()) return;
+    } else if (rest_.starts_with("> ") && (!loops_.empty() || !input_end_.empty())) {
+      advance(1);
+      is_typed_ = true;
     }
-    const Position start = position_;
-    NvueWords words;
+    for (skip_blanks(); peek() == "sudo" || (peek() == "do" && !loops_.empty()); skip_blanks())
+      advance(peek().size());
+    const std::string_view name = peek().substr(0, peek().find(';'));
+    const bool is_followed =
+        (is_typed_ || !has_prompts_) && std::ranges::count(kFollowedWords, name) > 0;
+    if (!input_end_.empty() && name == input_end_) {
+      input_end_.clear();
+      host_.clear();
+      skip_line();
+    } else if (name == "nv" || is_followed) {
+      const Position start = position_;
+      run_in_loops(read_words(), 0, start);
+    } else {
+      skip_other_line();
+    }
+  }
+
+  // Passes over the line that was just prompted for, if an error comes next.
+  bool skip_if_refused() {
+    size_t end = rest_.find('\n');
+    while (end != std::string_view::npos && end > 0 && rest_[end - 1] == '\\')
+      end = rest_.find('\n', end + 1);
+    const size_t next = rest_.find_first_not_of(" \t\n", end);
+    if (next == std::string_view::npos) return false;
+    if (!is_error_line(rest_.substr(next, rest_.find('\n', next) - next))) return false;
+    const std::string_view line = rest_.substr(0, end);
+    const bool edits = line.find("set ") != std::string_view::npos;
+    if (edits && line.find_first_of(";&") != std::string_view::npos) {
+      inputs_.remark(position_,
+                     "One of this line's commands was answered with an error, so all of them are "
+                     "skipped. Put any that took effect on a line of their own.");
+    }
+    advance(end);
+    skip_line();
+    return true;
+  }
+
+  ShellWords read_words() {
+    ShellWords words;
     // Text copied from a page may have lost the line breaks before its prompts.
     while (!rest_.empty() && rest_.find_first_of("\n#;&|>") != 0 && prompt_length(rest_) == 0) {
       words.push_back(read_word());
@@ -67,7 +123,7 @@ class Script {
     } else if (prompt_length(rest_) == 0) {
       skip_line();
     }
-    run(std::move(words), start);
+    return words;
   }
 
   // In a session, a line that is no `nv` command is output, or another command.
@@ -118,7 +174,72 @@ class Script {
     advance(end + 1);
   }
 
-  void run(NvueWords words, const Position& at) {
+  // Once for each value of each loop that it uses, from the loop at `depth` inwards.
+  void run_in_loops(const ShellWords& words, size_t depth, const Position& at) {
+    if (depth == loops_.size()) {
+      run(words, at);
+      return;
+    }
+    const ShellLoop loop = loops_[depth];
+    const bool is_unrolled = words[0] != "for" && loop.is_used_in(words) && !loop.values.empty() &&
+                             std::ranges::none_of(loop.values, needs_expanding);
+    if (!is_unrolled) {
+      run_in_loops(words, depth + 1, at);
+      return;
+    }
+    for (const std::string& value : loop.values)
+      run_in_loops(loop.with_value(words, value), depth + 1, at);
+  }
+
+  void run(const ShellWords& words, const Position& at) {
+    if (words[0] == "nv") {
+      run_nv(words, at);
+    } else if (words[0] == "ssh") {
+      run_ssh(ssh_call_of(words), at);
+    } else if (words[0] == "for") {
+      ShellLoop& loop = loops_.emplace_back(ShellLoop{words.back(), {}});
+      if (words.size() > 3) loop = {words[1], {words.begin() + 3, words.end()}};
+    } else if (words[0] == "done" && !loops_.empty()) {
+      loops_.pop_back();
+    }
+  }
+
+  void run_ssh(const SshCall& call, const Position& at) {
+    // After a login, or in a here-document, the lines that follow are that host's.
+    const size_t arrows = call.command.find("<<");
+    if (call.command.empty() || arrows != std::string::npos) {
+      host_ = loops_.empty() ? call.host : "$" + loops_.back().variable;
+      if (arrows != std::string::npos) input_end_ = trim(call.command.substr(arrows + 2));
+      return;
+    }
+    Script remote(call.command, at, inputs_);
+    remote.has_prompts_ = remote.is_typed_ = true;
+    remote.host_ = call.host;
+    remote.edits_ = std::move(edits_);
+    while (!remote.rest_.empty()) remote.read_command();
+    edits_ = std::move(remote.edits_);
+  }
+
+  void add_edit(NvueEdit edit) {
+    const bool has_variable = std::ranges::any_of(
+        loops_, [&](const ShellLoop& loop) { return loop.is_used_in(edit.words); });
+    if (needs_expanding(host_) || has_variable) {
+      throw InputError(
+          edit.position,
+          has_variable ? "a shell loop hides what this command sets"
+                       : fmt::format("a shell variable hides which switch '{}' is", host_),
+          "Write the names out, as in: for sw in leaf01 leaf02; do ssh $sw \"nv set ...\"; done");
+    }
+    edits_.push_back({std::move(edit)});
+  }
+
+  void mark_applied() {
+    for (auto typed = edits_.rbegin(); typed != edits_.rend(); ++typed) {
+      if (typed->edit.host == host_ && std::exchange(typed->is_applied, true)) return;
+    }
+  }
+
+  void run_nv(NvueWords words, const Position& at) {
     const std::vector<std::string> verbs{"set",  "unset",  "config",
                                          "show", "action", "list-commands"};
     words.resize(std::max<size_t>(words.size(), 2));
@@ -128,10 +249,14 @@ class Script {
     }
     words.erase(words.begin(), words.begin() + 2);
     if (verb == "set" || verb == "unset") {
-      edits_.push_back({verb == "unset", std::move(words), at});
+      add_edit({verb == "unset", std::move(words), at, host_});
     } else if (verb == "config" && !words.empty()) {
-      if (words[0] == "apply") applied_ = edits_.size();
-      if (words[0] == "detach") edits_.resize(applied_);
+      if (words[0] == "apply") mark_applied();
+      if (words[0] == "detach") {
+        std::erase_if(edits_, [&](const TypedEdit& typed) {
+          return !typed.is_applied && typed.edit.host == host_;
+        });
+      }
       if (words[0] == "patch" || words[0] == "replace") {
         inputs_.remark(at,
                        "The file that this command names is not read. Give it as a config too.");
@@ -143,24 +268,14 @@ class Script {
   Position position_;
   Inputs& inputs_;
   bool has_prompts_ = false;
-  std::vector<NvueEdit> edits_;
-  size_t applied_ = 0;
+  bool is_typed_ = false;  // This line follows a prompt, and so is not output.
+  std::string host_;
+  std::string input_end_;  // The word that ends the here-document of an ssh command.
+  std::vector<ShellLoop> loops_;
+  std::vector<TypedEdit> edits_;
 };
 
 }  // namespace
-
-size_t prompt_length(std::string_view text) {
-  if (text.starts_with("$ ") || text.starts_with("$\t")) return 1;
-  std::string_view word = text.substr(0, text.find_first_of(" \t\n"));
-  // Such as "[admin@leaf01 ~]$".
-  if (word.starts_with('[')) word = text.substr(0, text.substr(0, text.find('\n')).find(']') + 2);
-  const size_t sign = word.find_first_of("$#");
-  if (sign == std::string_view::npos || sign == 0 || word.find_first_of("'\"") < sign) return 0;
-  const bool ends_there = sign + 1 == word.size() || word.substr(sign + 1) == "nv";
-  const bool has_user = word.find('@') < sign;
-  return ends_there && (has_user || trim(text.substr(sign + 1, 8)).starts_with("nv ")) ? sign + 1
-                                                                                       : 0;
-}
 
 std::vector<NvueEdit> read_nvue_script(std::string_view text, const Position& origin,
                                        Inputs& inputs) {

@@ -9,10 +9,8 @@
 
 namespace rocelab {
 
-// Of a prompt such as "cumulus@leaf01:mgmt:~$" at the start of the text, or 0.
-size_t prompt_length(std::string_view text);
-
-// Every edit counts, applied or not, unless `nv config detach` threw it away.
+// Every edit counts, applied or not, unless `nv config detach` threw it away or the switch answered
+// it with an error.
 std::vector<NvueEdit> read_nvue_script(std::string_view text, const Position& origin,
                                        Inputs& inputs);
 

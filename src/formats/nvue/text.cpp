@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "core/text.h"
 #include "formats/nvue/grammar.h"
 #include "formats/nvue/script.h"
+#include "formats/nvue/shell.h"
 #include "formats/section.h"
 #include "formats/yaml.h"
 
@@ -69,6 +71,42 @@ bool opens_document(std::string_view line) {
   return colon != std::string_view::npos && words.size() == 1 && is_top_word(words[0]);
 }
 
+// Of the output that follows this line. Empty if the line does not say.
+std::string host_answering(std::string_view line, size_t prompt) {
+  const std::vector<std::string_view> words = split(line.substr(prompt), " \t");
+  if (words.empty() || words[0] != "ssh") return host_in_prompt(line.substr(0, prompt));
+  return ssh_call_of({words.begin(), words.end()}).host;
+}
+
+// A document, or one after each prompt, as what `nv config show` printed.
+std::vector<NvueEdit> read_documents(const std::string& text, Position origin, Inputs& inputs) {
+  std::vector<NvueEdit> edits;
+  std::string host;
+  std::string document;
+  const auto finish_document = [&] {
+    const Value tree = parse_yaml(document, origin);
+    if (origin.line > 0) origin.line += static_cast<int>(std::ranges::count(document, '\n'));
+    document.clear();
+    if (tree.kind == Value::Kind::kEmpty) return;
+    for (NvueEdit& edit : read_nvue_tree(tree, inputs)) {
+      edit.host = host;
+      edits.push_back(std::move(edit));
+    }
+  };
+  for (const std::string_view line : lines_of(text)) {
+    if (const size_t prompt = prompt_length(trim(line)); prompt > 0) {
+      finish_document();
+      if (std::string named = host_answering(trim(line), prompt); !named.empty())
+        host = std::move(named);
+    } else {
+      document += line;
+    }
+    document += '\n';
+  }
+  finish_document();
+  return edits;
+}
+
 }  // namespace
 
 bool is_nvue_tree(const Value& document) {
@@ -91,14 +129,10 @@ std::vector<NvueEdit> read_nvue_tree(const Value& document, Inputs& inputs) {
 
 std::vector<NvueEdit> read_nvue_text(const std::string& text, const Position& origin,
                                      Inputs& inputs) {
-  // YAML may come after a prompt too, as what `nv config show` printed.
-  std::string without_prompts;
   std::optional<bool> is_yaml;
   for (const std::string_view line : lines_of(text)) {
     const std::string_view content = trim(line);
     const size_t prompt = prompt_length(content);
-    if (prompt == 0) without_prompts += line;
-    without_prompts += '\n';
     const std::string_view typed = trim(content.substr(prompt));
     if (prompt > 0 && (typed.starts_with("nv set") || typed.starts_with("nv unset"))) {
       is_yaml = false;
@@ -106,7 +140,7 @@ std::vector<NvueEdit> read_nvue_text(const std::string& text, const Position& or
     if (is_yaml || prompt > 0 || content.empty() || content[0] == '#' || content == "---") continue;
     is_yaml = opens_document(content);
   }
-  if (is_yaml.value_or(false)) return read_nvue_tree(parse_yaml(without_prompts, origin), inputs);
+  if (is_yaml.value_or(false)) return read_documents(text, origin, inputs);
   return checked(read_nvue_script(text, origin, inputs), inputs);
 }
 

@@ -94,6 +94,13 @@ void SonicBuffers::read_port_profiles(const SonicEntry& entry, const Side& side,
   }
 }
 
+bool SonicBuffers::has_lossy_profile(const std::string& port, uint32_t group) const {
+  const SonicEntry* const profile = tables_.follow(
+      tables_.entry("BUFFER_PG", fmt::format("{}|{}", port, group)), "profile", "BUFFER_PROFILE");
+  return profile != nullptr && profile->find("xoff") == nullptr &&
+         profile->find("xon") == nullptr && profile->text("headroom_type") != "dynamic";
+}
+
 void SonicBuffers::assign_quotas(const std::string& name, PortQos& port) const {
   const PriorityMask lossless_classes =
       PortQos::images(port.class_of_priority, port.pausing.lossless);
@@ -107,7 +114,11 @@ void SonicBuffers::assign_quotas(const std::string& name, PortQos& port) const {
                                   : Quota{.pool = ingress_.lossy, .alpha = kLossyAlpha};
     if (const SonicEntry* const profile = profile_in("BUFFER_PG")) {
       port.groups[index] = quota_of(*profile, ingress_);
-      if (lossless) read_headroom(*profile, port.pausing);
+      if (lossless) {
+        read_headroom(*profile, port.pausing);
+        port.names.pausing = sonic_name(
+            tables_.entry("BUFFER_PG", fmt::format("{}|{}", name, index)).text("profile"));
+      }
     }
     Quota& queue = port.classes[index].quota;
     queue = has_bit(lossless_classes, index) ? Quota{.pool = egress_.lossless}

@@ -10,6 +10,8 @@ class SonicBuffers {
  public:
   SonicBuffers(const SonicTables& tables, Qos& result);
 
+  // Whether the group's profile has no headroom, so that it drops even with PFC on.
+  bool has_lossy_profile(const std::string& port, uint32_t group) const;
   // For a port whose maps and PFC are set.
   void assign_quotas(const std::string& name, PortQos& port) const;
 

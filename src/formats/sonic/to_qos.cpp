@@ -113,7 +113,7 @@ class SonicReader {
     const SonicEntry& maps = tables_.entry("PORT_QOS_MAP", name);
     port.pausing.is_its_own = !maps.fields.empty();
     port.pausing.obeyed = priorities_in(maps, "pfc_enable");
-    read_maps(maps, port);
+    read_maps(name, maps, port);
     if (link.text("pfc_asym") == "on") port.pausing.obeyed = kEveryPriority;
     port.pausing.cable = cable_delay(300);
     for (const auto& entry : tables_.table("CABLE_LENGTH")) {
@@ -135,7 +135,7 @@ class SonicReader {
     return port;
   }
 
-  void read_maps(const SonicEntry& maps, PortQos& port) const {
+  void read_maps(const std::string& name, const SonicEntry& maps, PortQos& port) const {
     TcMap groups{};
     TcMap queues{0, 1, 2, 3, 4, 5, 6, 7};
     if (const SonicEntry* const map =
@@ -152,7 +152,9 @@ class SonicReader {
       port.group_of_priority[tc] = groups[tc];
       port.class_of_priority[tc] = queues[tc];
       // A group pauses the priority of its own number.
-      if (groups[tc] == tc && has_bit(port.pausing.obeyed, tc)) port.pausing.lossless |= bit(tc);
+      if (groups[tc] == tc && has_bit(port.pausing.obeyed, tc) &&
+          !buffers_.has_lossy_profile(name, tc))
+        port.pausing.lossless |= bit(tc);
     }
     const auto as_priority = [&](uint8_t& tc) {
       if (has_bit(port.pausing.lossless, groups[tc])) {
