@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -160,6 +161,40 @@ void bench_audit(const Options& options) {
       tshark.cpu_seconds / ours.cpu_seconds);
 }
 
+// The median ratio of the first command's wall time to the second's, over runs that take turns.
+double wall_ratio(const std::vector<std::string>& first, const std::vector<std::string>& second,
+                  size_t runs) {
+  const auto seconds_of = [](const std::vector<std::string>& command) {
+    const auto start = std::chrono::steady_clock::now();
+    must_run(command);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  std::vector<double> ratios(runs);
+  std::ranges::generate(ratios, [&] { return seconds_of(first) / seconds_of(second); });
+  std::ranges::sort(ratios);
+  return ratios[runs / 2];
+}
+
+void bench_studies(const Options& options) {
+  if (std::string_view("studies").find(options.only) == std::string::npos) return;
+  const TempFolder folder;
+  for (const char* const name : {"websearch", "incast"}) {
+    const std::string scenario = fmt::format(ROCELAB_SOURCE "/bench/{}.yaml", name);
+    fmt::print("{} with its report and tables: {:.2f}x the time without\n", name,
+               wall_ratio({ROCELAB_PROGRAM, "run", scenario, "-o", folder.path()},
+                          {ROCELAB_PROGRAM, "run", scenario}, options.runs));
+  }
+  const auto sweep = [](const char* jobs) {
+    const std::string scenario = ROCELAB_SOURCE "/examples/tune.yaml";
+    return std::vector<std::string>{ROCELAB_PROGRAM, "sweep", scenario, "--vary",
+                                    "seed=1..16",    "-j",    jobs};
+  };
+  fmt::print("a sweep on two cores: {:.2f}x as fast as on one\n",
+             wall_ratio(sweep("1"), sweep("2"), options.runs));
+  fmt::print("the gate's standard suite: {:.1f} s of CPU time\n",
+             must_run({ROCELAB_PROGRAM, "gate", ROCELAB_SOURCE "/examples/gate.yaml"}).cpu_seconds);
+}
+
 int run_benchmarks(int argc, char** argv) {
   Options options;
   CLI::App app("Measures speed and memory. Let nothing else run meanwhile.", "./dev bench");
@@ -180,6 +215,7 @@ int run_benchmarks(int argc, char** argv) {
   bench_controllers(options, "incast", options.controllers);
   bench_controllers(options, "sparse", {});
   bench_audit(options);
+  bench_studies(options);
   return 0;
 }
 

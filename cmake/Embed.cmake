@@ -5,7 +5,7 @@ function(rocelab_embed target function header base)
   foreach(path IN LISTS ARGN)
     file(READ "${path}" text)
     file(RELATIVE_PATH name "${base}" "${path}")
-    string(APPEND entries "      {\"${name}\", R\"embedded(${text})embedded\"},\n")
+    string(APPEND entries "      {\"${name}\", R\"embedded(${text})embedded\"sv},\n")
   endforeach()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")
@@ -13,6 +13,7 @@ function(rocelab_embed target function header base)
 #include "@header@"
 
 std::span<const rocelab::EmbeddedFile> rocelab::@function@() {  // NOLINT(readability-function-size)
+  using std::string_view_literals::operator""sv;
   static constexpr EmbeddedFile kFiles[] = {
 @entries@  };
   return kFiles;

@@ -21,9 +21,19 @@ rocelab_folder(formats PUBLIC rocelab_scenario PRIVATE rocelab_traffic yaml-cpp
 rocelab_folder(audit PUBLIC rocelab_fabric rocelab_formats)
 rocelab_folder(run PUBLIC rocelab_audit rocelab_traffic rocelab_doca)
 rocelab_folder(report PUBLIC rocelab_run rocelab_formats nlohmann_json::nlohmann_json)
+target_compile_definitions(rocelab_report PUBLIC ROCELAB_VERSION="${PROJECT_VERSION}")
 rocelab_folder(workbench PUBLIC rocelab_report)
 # Under the sanitizers, GCC 12 warns wrongly inside <regex>.
 target_compile_options(rocelab_workbench PRIVATE $<$<BOOL:${ROCELAB_SANITIZE}>:-Wno-maybe-uninitialized>)
+rocelab_folder(evaluate PUBLIC rocelab_workbench PRIVATE "${NLOPT_LIBRARY}")
+if(MPI_C_FOUND)
+  target_link_libraries(rocelab_evaluate PRIVATE MPI::MPI_C)
+  target_compile_definitions(rocelab_evaluate PRIVATE ROCELAB_MPI OMPI_SKIP_MPICXX)
+endif()
+# These wait on runs and do not repay the optimiser's time.
+foreach(folder IN ITEMS workbench evaluate)
+  target_compile_options(rocelab_${folder} PRIVATE -O1)
+endforeach()
 
 file(GLOB size_files CONFIGURE_DEPENDS traffic/sizes/*.cdf)
 rocelab_embed(rocelab_traffic published_size_files traffic/sizes.h
@@ -39,10 +49,17 @@ target_link_options(rocelab_doca INTERFACE "LINKER:--undefined=doca_pcc_dev_prin
                     "LINKER:--export-dynamic-symbol=rocelab_pcc_*"
                     "LINKER:--export-dynamic-symbol=doca_*" "LINKER:--export-dynamic-symbol=__wrap_exit")
 
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+rocelab_embed(rocelab_report page_files report/page.h "${CMAKE_CURRENT_SOURCE_DIR}" ${page_files})
+rocelab_embed(rocelab_report chart_library report/page.h / "${CHART_JS}")
+
+file(GLOB suite_files CONFIGURE_DEPENDS evaluate/suite/*.yaml)
+rocelab_embed(rocelab_evaluate standard_suite evaluate/gate_plan.h
+              "${CMAKE_CURRENT_SOURCE_DIR}/evaluate/suite" ${suite_files})
+
 set(starter "${PROJECT_SOURCE_DIR}/controllers/ecn-aimd")
 rocelab_embed(rocelab_workbench scaffold_files workbench/scaffold.h "${starter}" "${starter}/ecn_aimd.c")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rocelab ${cli_sources})
-target_link_libraries(rocelab PRIVATE rocelab_workbench CLI11::CLI11)
-target_compile_definitions(rocelab PRIVATE ROCELAB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(rocelab PRIVATE rocelab_evaluate CLI11::CLI11)

@@ -43,7 +43,8 @@ TEST_F(Command, TablesHaveARowForEachFlowAndPort) {
 TEST_F(Command, EveryExampleRunsAndItsResolvedScenarioRepeatsIt) {
   std::vector<std::string> runs{R"("$SRC/examples/ns3/config.txt")"};
   for (const auto& entry : fs::directory_iterator(source_path("examples"))) {
-    if (entry.is_regular_file()) runs.push_back(fmt::format("'{}'", entry.path().string()));
+    if (entry.is_regular_file() && entry.path().stem() != "gate")
+      runs.push_back(fmt::format("'{}'", entry.path().string()));
   }
   for (const auto& entry : fs::directory_iterator(source_path("controllers"))) {
     if (entry.is_directory())
@@ -51,7 +52,9 @@ TEST_F(Command, EveryExampleRunsAndItsResolvedScenarioRepeatsIt) {
   }
   for (const std::string& arguments : runs) {
     const Json first = summary_of(arguments + " -o first");
-    EXPECT_EQ(first["flows"]["finished"], first["flows"]["total"]) << arguments;
+    const bool is_endless = arguments.find("tune.yaml") != std::string::npos;
+    EXPECT_EQ(first["flows"]["finished"], is_endless ? Json(0) : first["flows"]["total"])
+        << arguments;
     EXPECT_EQ(sh("rm -rf moved && mv first moved").status, 0);
     EXPECT_EQ(summary_of("moved/scenario.yaml")["digest"], first["digest"]) << arguments;
   }

@@ -1,27 +1,16 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdio>
-#include <functional>
 
 #include "cli/audit_command.h"
 #include "cli/pcc_commands.h"
 #include "cli/run_command.h"
+#include "cli/study_commands.h"
 
 namespace rocelab {
 namespace {
-
-// Taken one at a time and whole, since CLI11 would split a value such as "[a, b]".
-void add_set_option(CLI::App& command, std::vector<std::string>& assignments) {
-  command
-      .add_option_function<std::string>(
-          "--set", [&](const std::string& text) { assignments.push_back(text); },
-          "Change a setting, such as topology.speed=400G; may be repeated")
-      ->trigger_on_parse()
-      ->type_name("KEY=VALUE");
-}
-
-using Action = std::function<ExitStatus()>;
 
 void add_pcc_commands(CLI::App& app, PccOptions& options, Action& action) {
   CLI::App* const pcc =
@@ -95,6 +84,8 @@ int run_program(int argc, char** argv) {
   add_run_command(app, run_options, action);
   AuditOptions audit_options;
   add_audit_command(app, audit_options, action);
+  StudyOptions study_options;
+  add_study_commands(app, study_options, action);
   PccOptions pcc_options;
   add_pcc_commands(app, pcc_options, action);
   try {
@@ -113,6 +104,7 @@ int run_program(int argc, char** argv) {
 }  // namespace rocelab
 
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past its quota is then an error like any other.
   try {
     return rocelab::run_program(argc, argv);
   } catch (const std::bad_alloc&) {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 #include <cstdio>
-#include <ctime>
 
 #include "cli/output_to_errors.h"
+#include "core/interrupts.h"
+#include "core/unit_text.h"
 #include "report/output_files.h"
 #include "report/progress_bar.h"
 #include "report/summary.h"
@@ -18,36 +18,20 @@
 namespace rocelab {
 namespace {
 
-// Holds back Ctrl-C and SIGTERM until the run asks, so that it can stop between windows.
-class Interrupts {
- public:
-  Interrupts() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGINT);
-    sigaddset(&signals_, SIGTERM);
-    sigprocmask(SIG_BLOCK, &signals_, nullptr);
-  }
-
-  bool take() const {
-    const timespec now{};
-    return sigtimedwait(&signals_, nullptr, &now) > 0;
-  }
-
- private:
-  sigset_t signals_{};
-};
-
 Results simulate(const LoadedScenario& loaded, const RunOptions& options,
                  std::optional<OutputFiles>& files) {
   const OutputToErrors redirected;
   Simulation simulation(loaded.scenario);
   files.emplace(options.output_folder, loaded);
-  if (options.output_folder) simulation.capture_into(*options.output_folder);
-  const Interrupts interrupts;
+  if (options.output_folder) {
+    simulation.capture_into(*options.output_folder);
+    simulation.record_series();
+  }
+  Interrupts interrupts;
   ProgressBar bar;
   Results results = simulation.run([&](const Progress& progress) {
-    bar.show(progress);
-    return !interrupts.take();
+    bar.show(progress.fraction, rounded(progress.simulated) + " simulated");
+    return !interrupts.came();
   });
   std::ranges::copy(loaded.inputs.remarks_as_findings(), std::back_inserter(results.findings));
   if (!options.output_folder && !loaded.scenario.captures.empty()) {
@@ -68,12 +52,7 @@ ExitStatus run_command(const RunOptions& options) {
   std::optional<OutputFiles> files;
   const Results results = simulate(loaded, options, files);
 
-  const RunCost cost{
-      .version = ROCELAB_VERSION,
-      .threads = 1,
-      .cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
-      .wall_seconds =
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+  const RunCost cost = cost_since(start);
   const std::string summary = summary_json(loaded.scenario, results, cost);
   // Files first: a reader that has closed the pipe must not cost the results.
   const std::string where = files->write(results, summary);

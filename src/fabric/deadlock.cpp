@@ -90,7 +90,7 @@ class WaitGraph {
   }
 
   Deadlock describe(std::vector<Region> queues) const {
-    std::ranges::rotate(queues, std::ranges::min_element(queues));
+    std::rotate(queues.begin(), std::ranges::min_element(queues), queues.end());
     Deadlock deadlock;
     deadlock.priority = waits_.at(queues[0]).priority;
     for (const Region& queue : queues) {

@@ -10,6 +10,7 @@ namespace rocelab {
 Fabric::Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Routes& routes,
                std::span<const HostPrograms> programs, Observers observers)
     : scenario_(scenario),
+      flows_(flows),
       routes_(routes),
       steady_rate_(steady_rate()),
       connections_(flows.size()) {
@@ -25,7 +26,7 @@ Fabric::Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Rou
     connections_[flow].responder.set_ack_tos(
         scenario.host(spec.destination).tos_of_acks(transport_of(spec.source).tos_of(spec)));
   }
-  add_nodes({scenario, flows, routes, telemetry_, observers});
+  add_nodes({scenario, flows, routes, telemetry_, signals_, observers});
   start_engine();
 }
 
@@ -75,6 +76,25 @@ void Fabric::impair(LinkEnd port, const Impairment& impairment) {
 
 void Fabric::set_receiver_fault(NodeId host, const ReceiverFault& fault) {
   engine_->alter(host, [&] { static_cast<Host&>(*nodes_[host]).set_receiver_fault(fault, now()); });
+}
+
+void Fabric::add_rank(const RankPlan& plan) {
+  Rank& rank = ranks_.emplace_back(plan);
+  for (const auto& [ends, side] :
+       {std::pair(&rank.inputs(), &Connection::input), {&rank.outputs(), &Connection::output}}) {
+    for (Rank::End& end : *ends) {
+      const FlowSpec& flow = flows_[end.flow];
+      end.packets_a_chunk = transport_of(flow.source).messages_of(flow).packets_a_message();
+      connections_[end.flow].*side = &end;
+    }
+  }
+  engine_->alter(plan.host, [&] { static_cast<Host&>(*nodes_[plan.host]).add_rank(rank); });
+}
+
+void Fabric::change_controller(NodeId host, uint32_t settings) {
+  engine_->alter(host, [&] {
+    static_cast<Host&>(*nodes_[host]).change_controller(transports_[settings], now());
+  });
 }
 
 void Fabric::reroute() {

@@ -1,6 +1,7 @@
 // A scenario's hosts, switches and flows, wired together and stepped by the engine.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -23,12 +24,18 @@ class Fabric {
   Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Routes& routes,
          std::span<const HostPrograms> programs, Observers observers);
 
+  // These three are for before the run.
+  void add_rank(const RankPlan& plan);
+  void record_on(const TimeGrid& grid) { signals_ = Signals(grid); }
+  void follow(FlowId flow, FlowTrack& track) { connections_[flow].track = &track; }
+
   // Every change to a running fabric is a command. It runs between windows, before any event of
   // the same instant, and after the commands given earlier for that instant.
   void at(Time time, std::function<void()> command);
   // These are for commands.
   void impair(LinkEnd port, const Impairment& impairment);
   void set_receiver_fault(NodeId host, const ReceiverFault& fault);
+  void change_controller(NodeId host, uint32_t settings);
   void reroute();
   void tap(LinkEnd port) { nodes_[port.node]->tap(port.port); }
 
@@ -49,6 +56,8 @@ class Fabric {
   const Transport& transport_of(NodeId host) const {
     return transports_[scenario_.settings_of_node[host]];
   }
+  const std::deque<Rank>& ranks() const { return ranks_; }
+  const Signals& signals() const { return signals_; }
   const TelemetryPool& telemetry() const { return telemetry_; }
 
  private:
@@ -56,8 +65,11 @@ class Fabric {
   void start_engine();
 
   const Scenario& scenario_;
+  const std::vector<FlowSpec>& flows_;
   Routes& routes_;
   TelemetryPool telemetry_;
+  Signals signals_;
+  std::deque<Rank> ranks_;
   std::unique_ptr<Algorithm> steady_rate_;
   std::vector<Transport> transports_;  // By host settings.
   std::vector<Transport> datagram_transports_;

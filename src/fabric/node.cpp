@@ -49,6 +49,7 @@ void Node::receive_pause(PortId id, const Packet& frame, Time now) {
   if (port.impairment.down) return;
   const bool stops = frame.pause_stopped() != 0;
   port.events.pauses_received += stops ? 1 : 0;
+  around_.signals.pauses.add(now, stops ? 1 : 0);
   if (around_.observers.pauses != nullptr) {
     around_.observers.pauses->on_pause_frame({id_, id}, now, stops);
   }
@@ -60,7 +61,7 @@ void Node::receive_pause(PortId id, const Packet& frame, Time now) {
 
 bool Node::passes_inspection(Port& port, Packet& packet, Time now) const {
   const Packet sent = packet;
-  const bool arrives = survives(port, packet);
+  const bool arrives = survives(port, packet, now);
   if (port.tapped) {
     around_.observers.frames->on_frame({id_, static_cast<PortId>(&port - ports_.data())}, now, sent,
                                        arrives ? &packet : nullptr);
@@ -68,7 +69,7 @@ bool Node::passes_inspection(Port& port, Packet& packet, Time now) const {
   return arrives;
 }
 
-bool Node::survives(Port& port, Packet& packet) const {
+bool Node::survives(Port& port, Packet& packet, Time now) const {
   if (packet.kind == PacketKind::kPause) return true;
   const Impairment& fault = port.impairment;
   const bool too_long = packet.size() > fault.longest_frame;
@@ -76,12 +77,14 @@ bool Node::survives(Port& port, Packet& packet) const {
     port.events.too_long += too_long ? 1 : 0;
     port.events.longest_lost = std::max(port.events.longest_lost, packet.size());
     port.events.lost_on_link.add(packet);
+    around_.signals.drops.add(now, 1);
     around_.telemetry.release(packet);
     return false;
   }
   if (packet.can_be_marked() && port.random.chance(fault.mark)) {
     packet.mark_ce();
     ++port.events.ecn_marks;
+    around_.signals.marks.add(now, 1);
   }
   return true;
 }

@@ -9,6 +9,7 @@
 #include "fabric/port.h"
 #include "fabric/routes.h"
 #include "fabric/telemetry_pool.h"
+#include "fabric/tracks.h"
 #include "scenario/scenario.h"
 
 namespace rocelab {
@@ -19,6 +20,7 @@ struct Surroundings {
   const std::vector<FlowSpec>& flows;
   const Routes& routes;
   TelemetryPool& telemetry;
+  Signals& signals;
   Observers observers;
 };
 
@@ -80,7 +82,7 @@ class Node : public Actor {
 
  private:
   bool passes_inspection(Port& port, Packet& packet, Time now) const;
-  bool survives(Port& port, Packet& packet) const;
+  bool survives(Port& port, Packet& packet, Time now) const;
 
   NodeId id_;
   uint32_t port_count_;

@@ -58,8 +58,8 @@ void override_setting(Value& section, const Value& value) {
   section.set(value.key, value);
 }
 
-void apply_assignment(Value& root, const std::string& assignment) {
-  const Position flag{fmt::format("--set {}", assignment)};
+void apply_assignment(Value& root, const std::string& assignment, std::string_view option) {
+  const Position flag{fmt::format("{} {}", option, assignment)};
   const size_t equals = assignment.find('=');
   const auto steps = split(trim(std::string_view(assignment).substr(0, equals)), ".[]");
   if (equals == std::string::npos || steps.empty()) {

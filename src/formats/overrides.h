@@ -12,6 +12,7 @@ namespace rocelab {
 void override_setting(Value& section, const Value& value);
 
 // Applies "dotted.path=YAML". A number in the path picks a list's entry, from 0.
-void apply_assignment(Value& root, const std::string& assignment);
+void apply_assignment(Value& root, const std::string& assignment,
+                      std::string_view option = "--set");
 
 }  // namespace rocelab

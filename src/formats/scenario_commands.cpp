@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <map>
 
 #include "core/text.h"
 #include "formats/scenario_parts.h"
@@ -36,7 +37,7 @@ std::vector<uint8_t> read_message(Value& value) {
 }
 
 ControllerCommand read_command(Value& value, const Scenario& scenario, const NodeNames& names) {
-  Section section(value, {"at", "hosts", "params", "port", "slot", "mailbox", "to"});
+  Section section(value, {"at", "hosts", "cc", "params", "port", "slot", "mailbox", "to"});
   ControllerCommand command;
   command.position = value.position;
   command.at = Time(duration_of(section.get("at", "0us"), {}, kLongestRun));
@@ -48,7 +49,8 @@ ControllerCommand read_command(Value& value, const Scenario& scenario, const Nod
   if (Value* const message = section.find("mailbox")) command.mailbox = read_message(*message);
   command.to_np = choice_of(section.get("to", "rp"), {"rp", "np"}) == 1;
   if (command.parameters.empty() && !command.mailbox) {
-    refuse(value, "this command does nothing", "Add 'params: {NAME: 1}' or 'mailbox: [1, 2]'.");
+    refuse(value, "this command does nothing",
+           "Add 'params: {NAME: 1}', 'mailbox: [1, 2]' or 'cc: dcqcn'.");
   }
 
   for (const NodeId id : names.hosts(hosts)) {
@@ -70,14 +72,32 @@ ControllerCommand read_command(Value& value, const Scenario& scenario, const Nod
   return command;
 }
 
+// Hosts that differ in anything else get new settings each.
+void read_change(Value& value, const NodeNames& names, Scenario& scenario) {
+  Section section(value, {"at", "hosts", "cc", "params", "pcc"});
+  const Time at(duration_of(section.get("at", "0us"), {}, kLongestRun));
+  std::map<uint32_t, std::vector<NodeId>> by_settings;
+  for (const NodeId id : names.hosts(section.get("hosts", "all")))
+    by_settings[scenario.settings_of_node[id]].push_back(id);
+  for (auto& [index, hosts] : by_settings) {
+    HostSettings settings = scenario.host_settings[index];
+    settings.controller = read_controller(value, settings.nic);
+    scenario.controller_changes.push_back(
+        {at, std::move(hosts), static_cast<uint32_t>(scenario.host_settings.size())});
+    scenario.host_settings.push_back(std::move(settings));
+  }
+}
+
 }  // namespace
 
-std::vector<ControllerCommand> read_commands(Value& value, const Scenario& scenario,
-                                             const NodeNames& names) {
-  std::vector<ControllerCommand> commands;
-  for (Value& entry : items_of(value, "{at: 1ms, params: {AI: 100}}"))
-    commands.push_back(read_command(entry, scenario, names));
-  return commands;
+void read_commands(Value& value, const NodeNames& names, Scenario& scenario) {
+  for (Value& entry : items_of(value, "{at: 1ms, params: {AI: 100}}")) {
+    if (entry.at("cc").kind != Value::Kind::kEmpty) {
+      read_change(entry, names, scenario);
+    } else {
+      scenario.commands.push_back(read_command(entry, scenario, names));
+    }
+  }
 }
 
 }  // namespace rocelab

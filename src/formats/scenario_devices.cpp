@@ -16,7 +16,9 @@ namespace {
 
 constexpr Bytes kLargestBuffer = 1'000'000_MB;
 
-std::vector<std::string> switch_keys() { return {"asic", "asic_params", "config", "ecn", "pfc"}; }
+std::vector<std::string> switch_keys() {
+  return {"asic", "asic_params", "config", "ecn", "pfc", "routing"};
+}
 
 // Text, {file: PATH}, or a list of those.
 void add_configs(Value& value, Inputs& inputs, ConfigLayers& layers) {
@@ -50,8 +52,8 @@ EcnForSpeed read_curve(Value& value) {
   EcnForSpeed entry;
   if (const Value* const speed = section.find("speed"))
     entry.speed = rate_of(*speed, 1_Mbps, Rate::max());
-  entry.curve.min = bytes_of(section.need("min", "150KB"), {}, kLargestBuffer);
-  entry.curve.max = bytes_of(section.need("max", "1500KB"), entry.curve.min, kLargestBuffer);
+  entry.curve.min = bytes_of(section.get("min", "150KB"), {}, kLargestBuffer);
+  entry.curve.max = bytes_of(section.get("max", "1500KB"), entry.curve.min, kLargestBuffer);
   entry.curve.probability = fraction_of(section.get("probability", "100%"));
   return entry;
 }
@@ -89,6 +91,8 @@ SwitchSettings read_switch(Value& value, Qos configured) {
       settings.qos.turn_pfc_off();
     }
   }
+  if (const Value* const routing = section.find("routing"))
+    settings.qos.adaptive_routing = choice_of(*routing, {"ecmp", "adaptive"}) == 1;
   return settings;
 }
 

@@ -18,8 +18,8 @@ namespace {
 
 // In the order of the resolved scenario.
 std::vector<std::string> top_keys() {
-  return {"seed",   "stop",    "topology", "switches", "hosts",    "nodes",
-          "routes", "traffic", "faults",   "capture",  "commands", "log_events"};
+  return {"seed",    "stop",   "topology", "switches", "hosts",  "nodes",     "routes",
+          "traffic", "faults", "capture",  "commands", "series", "log_events"};
 }
 
 // Parameters with no controller beside them are the default one's if it knows them all. Otherwise
@@ -33,9 +33,91 @@ Value implied_controller(Value& hosts, const Value& flag) {
   return Value::of(std::string(dcqcn().name), parameters->position);
 }
 
-// Parameters stay only if they were written for this controller.
-void set_controller_everywhere(Value& root, const std::string& name, Inputs& inputs) {
-  Value controller = Value::of(name, {fmt::format("controller {}", name)});
+void apply_changes(Value& root, const ScenarioChanges& changes, Inputs& inputs) {
+  entries_of(root);
+  if (const std::optional<std::string>& name = changes.controller)
+    set_controller_everywhere(root, Value::of(*name, {"controller " + *name}), inputs);
+  for (const std::string& assignment : changes.assignments) apply_assignment(root, assignment);
+  if (changes.log_events) root.set("log_events", Value::of(*changes.log_events, {"--events"}));
+  if (changes.seed) root.set("seed", Value::of(*changes.seed, {"--seed"}));
+  for (const std::string& assignment : changes.varied) apply_assignment(root, assignment, "--vary");
+  if (changes.edit) changes.edit(root, inputs);
+}
+
+// Thresholds by speed must cover every port, or one would silently never mark.
+void check_ecn_speeds(const Scenario& scenario, Value& switches) {
+  for (const Link& link : scenario.topology.links()) {
+    for (const LinkEnd end : {link.a, link.b}) {
+      if (!scenario.topology.node(end.node).is_switch) continue;
+      const Qos& qos = scenario.switch_at(end.node).qos;
+      if (qos.ecn_by_speed.empty() ||
+          qos.marking(qos.profiles[0], 0, link.cable.speed).curve.min != Bytes::max())
+        continue;
+      refuse(switches.find("ecn") != nullptr ? switches["ecn"] : switches,
+             fmt::format("no ECN thresholds are given for {}, the speed of {}",
+                         to_string(link.cable.speed), scenario.topology.place_name(end)),
+             "Add thresholds for that speed.");
+    }
+  }
+}
+
+SeriesSettings read_series(Value& value) {
+  Section section(value, {"points", "flows"});
+  SeriesSettings series{.points = {}, .flows = {}, .position = value.position};
+  if (const Value* const points = section.find("points"))
+    series.points = integer_of(*points, 16, 65536);
+  if (Value* const flows = section.find("flows")) {
+    for (const Value* const flow : one_or_each(*flows))
+      series.flows.push_back(static_cast<uint32_t>(integer_of(*flow, 0, kMostFlows)));
+    std::ranges::sort(series.flows);
+    series.flows.erase(std::unique(series.flows.begin(), series.flows.end()), series.flows.end());
+  }
+  return series;
+}
+
+void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabling, Inputs& inputs,
+               Scenario& scenario) {
+  Section section(root, top_keys());
+  scenario.seed = static_cast<uint64_t>(
+      integer_of(section.get("seed", "1"), 0, std::numeric_limits<int64_t>::max()));
+  if (const Value* const stop = section.find("stop")) {
+    scenario.stop = Time(duration_of(*stop, 1_ns, kLongestRun));
+    scenario.stop_position = stop->position;
+  }
+  CabledTopology cabled =
+      read_topology(section.need("topology", "{star: {hosts: 17}}"), cabling, inputs);
+  scenario.topology = std::move(cabled.topology);
+  const NodeNames names(scenario.topology);
+  read_devices(root, cabled, names, inputs, scenario);
+  if (std::ranges::any_of(scenario.switch_settings, [](const SwitchSettings& settings) {
+        return settings.qos.adaptive_routing;
+      })) {
+    for (HostSettings& host : scenario.host_settings) host.nic.selective_repeat = true;
+  }
+  read_links(root["topology"], names, inputs, scenario);
+  check_ecn_speeds(scenario, root["switches"]);
+  if (Value* const routes = section.find("routes"))
+    scenario.routes = read_routes(*routes, scenario.topology, names);
+  scenario.traffic = read_traffic(root["traffic"], scenario, names, inputs, changes.needs_traffic);
+  read_faults(root["faults"], names, scenario);
+  if (Value* const captures = section.find("capture"))
+    scenario.captures = read_captures(*captures, names);
+  read_commands(root["commands"], names, scenario);
+  if (Value* const series = section.find("series")) scenario.series = read_series(*series);
+  for (const ControllerCommand& command : scenario.commands) {
+    if (command.at >= scenario.stop)
+      inputs.remark(command.position, "This command comes after the run has stopped.");
+  }
+  if (const Value* const flow = section.find("log_events")) {
+    scenario.log_events_of = integer_of(*flow, 0, kMostFlows);
+    scenario.log_events_position = flow->position;
+  }
+}
+
+}  // namespace
+
+void set_controller_everywhere(Value& root, Value controller, Inputs& inputs) {
+  const std::string name = controller.text;
   controller.key = "cc";
   const auto is_this_one = [&](const Value& other) {
     std::error_code missing;
@@ -64,68 +146,9 @@ void set_controller_everywhere(Value& root, const std::string& name, Inputs& inp
   }
 }
 
-void apply_changes(Value& root, const ScenarioChanges& changes, Inputs& inputs) {
-  entries_of(root);
-  if (changes.controller) set_controller_everywhere(root, *changes.controller, inputs);
-  for (const std::string& assignment : changes.assignments) apply_assignment(root, assignment);
-  if (changes.log_events) root.set("log_events", Value::of(*changes.log_events, {"--events"}));
-  if (changes.seed) root.set("seed", Value::of(*changes.seed, {"--seed"}));
-}
-
-// Thresholds by speed must cover every port, or one would silently never mark.
-void check_ecn_speeds(const Scenario& scenario, Value& switches) {
-  for (const Link& link : scenario.topology.links()) {
-    for (const LinkEnd end : {link.a, link.b}) {
-      if (!scenario.topology.node(end.node).is_switch) continue;
-      const Qos& qos = scenario.switch_at(end.node).qos;
-      if (qos.ecn_by_speed.empty() ||
-          qos.marking(qos.profiles[0], 0, link.cable.speed).curve.min != Bytes::max())
-        continue;
-      refuse(switches.find("ecn") != nullptr ? switches["ecn"] : switches,
-             fmt::format("no ECN thresholds are given for {}, the speed of {}",
-                         to_string(link.cable.speed), scenario.topology.place_name(end)),
-             "Add thresholds for that speed.");
-    }
-  }
-}
-
-void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabling, Inputs& inputs,
-               Scenario& scenario) {
-  Section section(root, top_keys());
-  scenario.seed = static_cast<uint64_t>(
-      integer_of(section.get("seed", "1"), 0, std::numeric_limits<int64_t>::max()));
-  if (const Value* const stop = section.find("stop")) {
-    scenario.stop = Time(duration_of(*stop, 1_ns, kLongestRun));
-    scenario.stop_position = stop->position;
-  }
-  CabledTopology cabled =
-      read_topology(section.need("topology", "{star: {hosts: 17}}"), cabling, inputs);
-  scenario.topology = std::move(cabled.topology);
-  const NodeNames names(scenario.topology);
-  read_devices(root, cabled, names, inputs, scenario);
-  read_links(root["topology"], names, inputs, scenario);
-  check_ecn_speeds(scenario, root["switches"]);
-  if (Value* const routes = section.find("routes"))
-    scenario.routes = read_routes(*routes, scenario.topology, names);
-  scenario.traffic = read_traffic(root["traffic"], scenario, names, inputs, changes.needs_traffic);
-  read_faults(root["faults"], names, scenario);
-  if (Value* const captures = section.find("capture"))
-    scenario.captures = read_captures(*captures, names);
-  scenario.commands = read_commands(root["commands"], scenario, names);
-  for (const ControllerCommand& command : scenario.commands) {
-    if (command.at >= scenario.stop)
-      inputs.remark(command.position, "This command comes after the run has stopped.");
-  }
-  if (const Value* const flow = section.find("log_events")) {
-    scenario.log_events_of = integer_of(*flow, 0, kMostFlows);
-    scenario.log_events_position = flow->position;
-  }
-}
-
-}  // namespace
-
 LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& changes) {
   LoadedScenario loaded;
+  loaded.name = std::filesystem::path(file.path).filename();
   Value root;
   if (is_ns3_config(file)) {
     Ns3Config config = read_ns3_config(file, loaded.inputs);
@@ -156,8 +179,12 @@ void read_scenario_tree(Value root, const ScenarioChanges& changes, const Cablin
   loaded.resolved_yaml = to_yaml(root);
 }
 
+TextFile read_named_file(const std::filesystem::path& path) {
+  return {path.string(), read_text_file(path, {path.string()})};
+}
+
 LoadedScenario load_scenario(const std::filesystem::path& path, const ScenarioChanges& changes) {
-  return read_scenario({path.string(), read_text_file(path, {path.string()})}, changes);
+  return read_scenario(read_named_file(path), changes);
 }
 
 }  // namespace rocelab

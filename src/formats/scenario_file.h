@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,9 +20,12 @@ struct ScenarioChanges {
   std::vector<std::string> assignments;     // "dotted.path=value"
   std::optional<std::string> log_events{};  // Of this flow.
   bool needs_traffic = true;
+  std::vector<std::string> varied{};                        // More assignments, from --vary.
+  std::function<void(Value& root, Inputs& inputs)> edit{};  // After all the rest.
 };
 
 struct LoadedScenario {
+  std::string name;  // Of its file.
   Scenario scenario;
   std::string resolved_yaml;  // Beside inputs.copies(), it repeats the run.
   Inputs inputs;
@@ -32,6 +36,11 @@ struct LoadedScenario {
 LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& changes = {});
 LoadedScenario load_scenario(const std::filesystem::path& path,
                              const ScenarioChanges& changes = {});
+
+TextFile read_named_file(const std::filesystem::path& path);
+
+// What --cc does. Parameters stay only if they were written for this controller.
+void set_controller_everywhere(Value& root, Value controller, Inputs& inputs);
 
 // For a scenario that is in no file. `cabling`, if given, is its topology.
 void read_scenario_tree(Value root, const ScenarioChanges& changes, const Cabling* cabling,

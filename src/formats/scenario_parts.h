@@ -37,8 +37,8 @@ ControllerChoice read_controller(Value& host, const NicProfile& nic);
 void pin_controller_paths(Value& host);
 uint8_t slot_of(const Value& value);
 std::vector<Setting> settings_of(Value& value);
-std::vector<ControllerCommand> read_commands(Value& value, const Scenario& scenario,
-                                             const NodeNames& names);
+void read_commands(Value& value, const NodeNames& names, Scenario& scenario);
+Collective read_collective(Value& value, const Topology& topology, const NodeNames& names);
 std::vector<Traffic> read_traffic(Value& value, const Scenario& scenario, const NodeNames& names,
                                   Inputs& inputs, bool is_required);
 void read_faults(Value& value, const NodeNames& names, Scenario& scenario);

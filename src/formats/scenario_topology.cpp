@@ -85,6 +85,19 @@ Topology read_leaf_spine(Value& shape, const Cable& downlink, const Cable& uplin
   return make_leaf_spine(leaves, spines, hosts, downlink, uplink);
 }
 
+Topology read_rail(Value& shape, const Cable& downlink, const Cable& uplink) {
+  Section section(shape, {"servers", "rails", "spines", "servers_per_leaf"});
+  const uint32_t servers = count_in(section, "servers", 2, "16");
+  const uint32_t rails = count_in(section, "rails", 1, "8");
+  const uint32_t spines = count_in(section, "spines", 0, "4");
+  section.get("servers_per_leaf", std::to_string(std::min(servers, 32U)));
+  const uint32_t per_leaf = count_in(section, "servers_per_leaf", 1, "32");
+  const int64_t leaves = int64_t{(servers + per_leaf - 1) / per_leaf} * rails;
+  check_size(shape, int64_t{servers} * rails + leaves + spines,
+             int64_t{servers} * rails + leaves * spines);
+  return make_rail_optimised(servers, rails, per_leaf, spines, downlink, uplink);
+}
+
 Topology read_fat_tree(Value& shape, const Cable& downlink, const Cable& uplink) {
   Section section(shape, {"k"});
   const int64_t k = count_in(section, "k", 2, "8");
@@ -112,6 +125,7 @@ Topology read_shape(Value& shape, Section& section, const Cable& downlink, const
     Section star(shape, {"hosts"});
     return make_star(count_in(star, "hosts", 2, "17"), downlink);
   }
+  if (shape.key == "rail") return read_rail(shape, downlink, uplink);
   return shape.key == "leaf_spine" ? read_leaf_spine(shape, downlink, uplink)
                                    : read_fat_tree(shape, downlink, uplink);
 }
@@ -120,11 +134,11 @@ Topology read_shape(Value& shape, Section& section, const Cable& downlink, const
 
 CabledTopology read_topology(Value& value, const Cabling* given, Inputs& inputs) {
   Section section(
-      value, {"star", "direct", "leaf_spine", "fat_tree", "file", "speed", "uplink_speed", "delay",
-              "cable", "loss", "links", "switches", "hosts", "leave_out"});
+      value, {"star", "direct", "leaf_spine", "fat_tree", "rail", "file", "speed", "uplink_speed",
+              "delay", "cable", "loss", "links", "switches", "hosts", "leave_out"});
   Value& shape = given != nullptr
                      ? value
-                     : section.one_of({"star", "direct", "leaf_spine", "fat_tree", "file"});
+                     : section.one_of({"star", "direct", "leaf_spine", "fat_tree", "rail", "file"});
   const double loss = fraction_of(section.get("loss", "0%"));
   std::optional<Cabling> cabling;
   if (given != nullptr) {

@@ -20,10 +20,8 @@ class TrafficReader {
       : scenario_(scenario), names_(names), inputs_(inputs) {}
 
   Traffic read(Value& entry) {
-    const std::vector<std::string> kinds{"flows", "permutation", "poisson", "trace", "background"};
-    if (const Value* const collective = entry.find("collective")) {
-      refuse(*collective, "this version has no collectives", "Use flows, permutation or poisson.");
-    }
+    const std::vector<std::string> kinds{"flows",      "permutation", "poisson",
+                                         "collective", "trace",       "background"};
     Value& value = Section(entry, kinds).one_of(kinds);
     Traffic traffic = read_pattern(value);
     if (const Value* const slot = value.find("slot")) traffic.slot = slot_of(*slot);
@@ -35,6 +33,8 @@ class TrafficReader {
     if (value.key == "flows") return {read_flows(value), value.position};
     if (value.key == "permutation") return {read_permutation(value), value.position};
     if (value.key == "poisson") return {read_poisson(value), value.position};
+    if (value.key == "collective")
+      return {read_collective(value, scenario_.topology, names_), value.position};
     if (value.key == "background") return {read_background(value), value.position};
     const TextFile file = inputs_.read(Section(value, {"file", "slot"}).need("file", "flows.txt"));
     return {read_ns3_flows(file, scenario_.topology, inputs_), {file.path, 1}};

@@ -7,6 +7,8 @@
 
 #include "core/text.h"
 #include "report/ns3_outputs.h"
+#include "report/run_page.h"
+#include "report/series_tables.h"
 #include "report/tables.h"
 #include "report/terminal.h"
 
@@ -16,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kResolvedMark = "# Written by rocelab, with every setting resolved.";
+
+}  // namespace
 
 void prepare_folder(const fs::path& folder) {
   std::error_code error;
@@ -28,7 +32,10 @@ void prepare_folder(const fs::path& folder) {
   }
 }
 
-}  // namespace
+std::string where_results_are(const fs::path& folder) {
+  return fmt::format("Results are in {}; open {}.\n", folder.string(),
+                     (folder / "report.html").string());
+}
 
 OutputFiles::OutputFiles(std::optional<fs::path> folder, const LoadedScenario& loaded)
     : folder_(std::move(folder)), loaded_(loaded), ns3_(loaded.ns3_outputs) {
@@ -69,6 +76,11 @@ std::string OutputFiles::write(const Results& results, const std::string& summar
   write_text_file(*folder_ / "flows.csv", flows_csv(topology, results));
   write_text_file(*folder_ / "ports.csv", ports_csv(topology, results));
   write_text_file(*folder_ / "qos.csv", qos_csv(topology, results));
+  if (const std::optional<Series>& series = results.series) {
+    write_text_file(*folder_ / "series.csv", fabric_series_csv(*series));
+    write_text_file(*folder_ / "series_flows.csv", flow_series_csv(*series));
+    write_text_file(*folder_ / "series_queues.csv", queue_series_csv(topology, *series));
+  }
   if (loaded_.scenario.log_events_of) write_text_file(*folder_ / "events.csv", events_csv(results));
   for (const TextFile& copy : loaded_.inputs.copies()) {
     fs::create_directories((*folder_ / copy.path).parent_path());
@@ -80,7 +92,8 @@ std::string OutputFiles::write(const Results& results, const std::string& summar
   if (!results.controllers.empty() || fs::exists(log))
     write_text_file(log, controller_log(results));
   write_text_file(*folder_ / "summary.json", summary);
-  return fmt::format("Results are in {}.\n", folder_->string());
+  write_text_file(*folder_ / "report.html", run_page(loaded_, results));
+  return where_results_are(*folder_);
 }
 
 }  // namespace rocelab

@@ -9,6 +9,11 @@
 
 namespace rocelab {
 
+// Makes it, or throws an InputError.
+void prepare_folder(const std::filesystem::path& folder);
+// A sentence.
+std::string where_results_are(const std::filesystem::path& folder);
+
 class OutputFiles {
  public:
   // Makes the folder, and throws an InputError now for what could not be written after the run.

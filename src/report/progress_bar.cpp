@@ -7,8 +7,6 @@
 #include <cmath>
 #include <cstdio>
 
-#include "core/unit_text.h"
-
 namespace rocelab {
 namespace {
 
@@ -25,11 +23,11 @@ std::string time_left(double fraction, double elapsed) {
 
 }  // namespace
 
-std::string progress_line(const Progress& progress, std::chrono::duration<double> elapsed) {
-  const double fraction = std::clamp(progress.fraction, 0.0, 1.0);
+std::string progress_line(double share, std::string_view what,
+                          std::chrono::duration<double> elapsed) {
+  const double fraction = std::clamp(share, 0.0, 1.0);
   const std::string done(static_cast<size_t>(fraction * kBarWidth), '#');
-  return fmt::format("[{:.<{}}] {:3.0f}%  {} simulated{}", done, kBarWidth,
-                     std::floor(fraction * 100), rounded(progress.simulated),
+  return fmt::format("[{:.<{}}] {:3.0f}%  {}{}", done, kBarWidth, std::floor(fraction * 100), what,
                      time_left(fraction, elapsed.count()));
 }
 
@@ -39,11 +37,11 @@ ProgressBar::~ProgressBar() {
   if (shown_) std::fputs(kEraseLine, stderr);
 }
 
-void ProgressBar::show(const Progress& progress) {
+void ProgressBar::show(double done, std::string_view what) {
   if (!is_terminal_) return;
   shown_ = true;
   fmt::print(stderr, "{}{}", kEraseLine,
-             progress_line(progress, std::chrono::steady_clock::now() - start_));
+             progress_line(done, what, std::chrono::steady_clock::now() - start_));
 }
 
 }  // namespace rocelab

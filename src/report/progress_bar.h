@@ -4,11 +4,10 @@
 #include <chrono>
 #include <string>
 
-#include "run/simulation.h"
-
 namespace rocelab {
 
-std::string progress_line(const Progress& progress, std::chrono::duration<double> elapsed);
+std::string progress_line(double done, std::string_view what,
+                          std::chrono::duration<double> elapsed);
 
 class ProgressBar {
  public:
@@ -18,7 +17,7 @@ class ProgressBar {
   ~ProgressBar();
 
   // Does nothing unless standard error is a terminal.
-  void show(const Progress& progress);
+  void show(double done, std::string_view what);
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

@@ -1,8 +1,11 @@
 #include "report/summary.h"
 
 #include <cmath>
+#include <ctime>
 
+#include "report/collective_table.h"
 #include "report/findings_json.h"
+#include "run/diagnose.h"
 
 namespace rocelab {
 namespace {
@@ -29,6 +32,22 @@ Json background_json(const std::optional<BackgroundTotals>& background) {
   if (!background) return nullptr;
   return {{"sent_bytes", background->sent.count()},
           {"delivered_bytes", background->delivered.count()}};
+}
+
+Json collectives_of(const Results& results) {
+  Json list = Json::array();
+  for (const CollectiveResult& result : results.collectives) {
+    const Collective& job = *result.job;
+    const auto if_finished = [&](Json figure) { return result.time ? std::move(figure) : Json(); };
+    list.push_back({{"op", job.op_name()},
+                    {"algorithm", job.method_name()},
+                    {"ranks", job.hosts.size()},
+                    {"size_bytes", job.size.count()},
+                    {"time_ns", if_finished(result.time.value_or(Duration()).ns())},
+                    {"algbw", if_finished(tidy(gigabytes_a_second(result.algorithm_bandwidth())))},
+                    {"busbw", if_finished(tidy(gigabytes_a_second(result.bus_bandwidth())))}});
+  }
+  return list;
 }
 
 Json controllers_of(const Results& results) {
@@ -58,6 +77,11 @@ Json controllers_of(const Results& results) {
 
 }  // namespace
 
+RunCost cost_since(std::chrono::steady_clock::time_point start) {
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return {ROCELAB_VERSION, 1, static_cast<double>(std::clock()) / CLOCKS_PER_SEC, elapsed.count()};
+}
+
 std::string_view name_of(Severity severity) {
   constexpr std::array kNames{"error", "warning", "info"};
   return kNames.at(static_cast<size_t>(severity));
@@ -73,6 +97,8 @@ std::string summary_json(const Scenario& scenario, const Results& results, const
       {"simulated_ns", results.end.ns()},
       {"packet_hops", totals.packet_hops},
       {"flows", {{"total", results.flows.size()}, {"finished", totals.finished_flows}}},
+      {"controlled_flows", totals.controlled_flows},
+      {"contended", had_queueing(scenario, results)},
       {"goodput_gbps", tidy(totals.goodput.gbps())},
       {"fairness", totals.fairness ? Json(tidy(*totals.fairness)) : Json()},
       {"slowdown", slowdown_of(totals.slowdown)},
@@ -81,6 +107,7 @@ std::string summary_json(const Scenario& scenario, const Results& results, const
         {"p99", totals.queue.p99.count()},
         {"max", totals.queue.max.count()}}},
       {"drops", totals.drops},
+      {"buffer_drops", totals.buffer_drops},
       {"pause_frames", totals.pause_frames},
       {"ecn_marks", totals.ecn_marks},
       {"cnps", totals.cnps},
@@ -90,6 +117,7 @@ std::string summary_json(const Scenario& scenario, const Results& results, const
         {"pause", closest_json(totals.closest_to_pause, scenario.topology)},
         {"drop", closest_json(totals.closest_to_drop, scenario.topology)}}},
       {"background", background_json(results.background)},
+      {"collectives", collectives_of(results)},
       {"controllers", controllers_of(results)},
       {"findings", findings_json(results.findings)},
       {"run",

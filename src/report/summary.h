@@ -1,6 +1,7 @@
 // summary.json: the result of a run, for programs. docs/results.md describes it.
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ struct RunCost {
   double cpu_seconds = 0;
   double wall_seconds = 0;
 };
+
+// Of this process, whose work began then.
+RunCost cost_since(std::chrono::steady_clock::time_point start);
 
 std::string_view name_of(Severity severity);
 

@@ -9,6 +9,7 @@
 
 #include "core/text.h"
 #include "core/unit_text.h"
+#include "report/collective_table.h"
 
 namespace rocelab {
 namespace {
@@ -32,20 +33,14 @@ std::string wrapped(std::string_view text, size_t indent) {
   return lines + "\n";
 }
 
-std::string row(std::string_view label, std::string_view text) {
-  return fmt::format("  {:<{}}{}", label, kLabelWidth - 2, wrapped(text, kLabelWidth));
+// In characters, as fmt pads.
+size_t width_of(std::string_view text) {
+  return static_cast<size_t>(
+      std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }));
 }
 
-std::string heading(const Scenario& scenario) {
-  std::set<std::string> controllers;
-  const std::vector<NodeId> hosts = scenario.topology.hosts();
-  for (const NodeId id : hosts) {
-    controllers.insert(scenario.host(id).controller.short_name());
-  }
-  const int64_t switches = std::ssize(scenario.topology.nodes()) - std::ssize(hosts);
-  return fmt::format("{}, {} switch{}, controller {}, seed {}\n\n",
-                     count_of(std::ssize(hosts), "host"), fmt::group_digits(switches),
-                     switches == 1 ? "" : "es", fmt::join(controllers, " and "), scenario.seed);
+std::string row(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<{}}{}", label, kLabelWidth - 2, wrapped(text, kLabelWidth));
 }
 
 std::string flows_line(const Results& results) {
@@ -97,10 +92,24 @@ std::string counters_line(const PccReport& report) {
 
 }  // namespace
 
+std::string scenario_heading(const Scenario& scenario) {
+  std::set<std::string> controllers;
+  const std::vector<NodeId> hosts = scenario.topology.hosts();
+  for (const NodeId id : hosts) {
+    controllers.insert(scenario.host(id).controller.short_name());
+  }
+  const int64_t switches = std::ssize(scenario.topology.nodes()) - std::ssize(hosts);
+  return fmt::format("{}, {} switch{}, controller {}, seed {}", count_of(std::ssize(hosts), "host"),
+                     fmt::group_digits(switches), switches == 1 ? "" : "es",
+                     fmt::join(controllers, " and "), scenario.seed);
+}
+
+std::string terminal_paragraph(std::string_view text) { return wrapped(text, 0); }
+
 std::string terminal_summary(const Scenario& scenario, const Results& results,
                              const RunCost& cost) {
   const Totals& totals = results.totals;
-  std::string text = heading(scenario) + row("Flows", flows_line(results));
+  std::string text = scenario_heading(scenario) + "\n\n" + row("Flows", flows_line(results));
   if (totals.fairness) {
     text += row("Goodput", fmt::format("{:.2f} Gb/s in all, fairness {:.3f}", totals.goodput.gbps(),
                                        *totals.fairness));
@@ -132,6 +141,7 @@ std::string terminal_summary(const Scenario& scenario, const Results& results,
                                   : fmt::format("{}{}: ", report.name, hosts_of(scenario, report));
     text += row("Counters", whose + counters_line(report));
   }
+  if (!results.collectives.empty()) text += "\n" + collective_table(results);
   text += terminal_findings(results.findings);
   return text + fmt::format("\nModelled {} in {:.2f} s. Digest {}.\n",
                             count_of(totals.packet_hops, "packet-hop"), cost.wall_seconds,
@@ -156,10 +166,10 @@ std::string terminal_verdict(const std::vector<Finding>& findings) {
                      count_of(count(Severity::kWarning), "warning"));
 }
 
-std::string terminal_table(const std::vector<std::vector<std::string>>& rows) {
+std::string terminal_table(const Rows& rows) {
   std::vector<size_t> widths(rows[0].size());
   for (const auto& cells : rows) {
-    for (size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
+    for (size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], width_of(cells[i]));
   }
   std::string text;
   for (const auto& cells : rows) {

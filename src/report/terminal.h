@@ -9,12 +9,18 @@
 
 namespace rocelab {
 
+// The first row is the heading.
+using Rows = std::vector<std::vector<std::string>>;
+
+// "17 hosts, 1 switch, controller dcqcn, seed 1"
+std::string scenario_heading(const Scenario& scenario);
+// Broken into lines.
+std::string terminal_paragraph(std::string_view text);
 std::string terminal_summary(const Scenario& scenario, const Results& results, const RunCost& cost);
 std::string terminal_findings(const std::vector<Finding>& findings);
 // "1 error, 0 warnings."
 std::string terminal_verdict(const std::vector<Finding>& findings);
-// The first row is the heading.
-std::string terminal_table(const std::vector<std::vector<std::string>>& rows);
+std::string terminal_table(const Rows& rows);
 // The first few lines that users' controllers printed.
 std::string terminal_printed(const Results& results);
 // All of them, for controller.log.

@@ -40,6 +40,22 @@ void collect_flows(const std::vector<FlowSpec>& flows, const Fabric& fabric, Tim
   results.end = all_over ? last_end : std::max(now, results.start);
 }
 
+void collect_collectives(const std::deque<Rank>& ranks, Results& results) {
+  for (auto rank = ranks.begin(); rank != ranks.end();) {
+    const Collective& job = *rank->plan().job;
+    Time warm = job.start - job.compute;
+    Time end;
+    bool finished = true;
+    for (; rank != ranks.end() && rank->plan().job == &job; ++rank) {
+      if (job.warmup > 0) warm = std::max(warm, rank->warm_at());
+      end = std::max(end, rank->last_end());
+      finished &= rank->iterations_done() == job.warmup + job.iterations;
+    }
+    const Duration each = (end - warm) / job.iterations - job.compute;
+    results.collectives.push_back({&job, finished ? std::optional(each) : std::nullopt});
+  }
+}
+
 std::vector<QosCounters> pauses_of_host(const Port& port, Time end) {
   std::vector<QosCounters> rows;
   for (uint8_t index = 0; index < kPriorities; ++index) {
@@ -99,6 +115,7 @@ void add_up_flows(const Results& results, Totals& totals) {
     if (!flow.started()) continue;
     if (flow.finished()) slowdowns.push_back(flow.slowdown());
     delivered += flow.delivered;
+    totals.controlled_flows += flow.outcome.controller_acted ? 1 : 0;
     totals.cnps += flow.outcome.cnps;
     totals.retransmitted_packets += flow.outcome.retransmitted_packets;
     totals.timeouts += flow.outcome.timeouts;
@@ -125,6 +142,7 @@ void add_up_ports(const Results& results, Totals& totals) {
   for (const PortResult& port : results.ports) {
     totals.packet_hops += port.sent.frames - port.events.lost_on_link.frames;
     totals.drops += port.drops();
+    totals.buffer_drops += port.events.buffer_drops.frames;
     totals.pause_frames += port.events.pauses_sent;
     totals.ecn_marks += port.events.ecn_marks;
     for (const QosCounters& row : port.qos) {
@@ -170,6 +188,7 @@ Results collect(const Scenario& scenario, const std::vector<FlowSpec>& flows, co
   Results results;
   results.ending = ending;
   collect_flows(flows, fabric, now, results);
+  collect_collectives(fabric.ranks(), results);
   collect_ports(scenario, fabric, results);
   add_up_flows(results, results.totals);
   add_up_ports(results, results.totals);

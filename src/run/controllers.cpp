@@ -75,6 +75,11 @@ PccProgram& Controllers::load(const std::string& name, const PccSettings& settin
 
 void Controllers::schedule_commands(Fabric& fabric) {
   if (fault_) return;
+  for (const ControllerChange& change : scenario_.controller_changes) {
+    fabric.at(change.at, [&change, &fabric] {
+      for (const NodeId host : change.hosts) fabric.change_controller(host, change.settings);
+    });
+  }
   for (const ControllerCommand& command : scenario_.commands) {
     for (const NodeId host : command.hosts) {
       const Loaded& loaded = loaded_[scenario_.settings_of_node[host]];

@@ -17,6 +17,10 @@ std::string flow_name(const Topology& topology, const Results& results, size_t f
                      topology.node(spec.destination).name);
 }
 
+bool has_given_up(const FlowResult& flow) {
+  return flow.outcome.state == SenderOutcome::State::kRetriesExhausted;
+}
+
 class Diagnosis {
  public:
   Diagnosis(const Scenario& scenario, const Results& results)
@@ -85,9 +89,7 @@ class Diagnosis {
   }
 
   void check_failed_flows() {
-    const Flows failed = flows_where([](const FlowResult& flow) {
-      return flow.outcome.state == SenderOutcome::State::kRetriesExhausted;
-    });
+    const Flows failed = flows_where(has_given_up);
     if (failed.count == 0) return;
     const FlowResult& first = results_.flows[failed.first];
     add_for_flows(
@@ -109,7 +111,9 @@ class Diagnosis {
     std::string cause =
         "They wait for ACKs that will never come, and no timer runs to send again. Set "
         "hosts.nic_params.ack_timeout.";
-    if (!results_.deadlocks.empty()) {
+    if (!results_.collectives.empty() && flows_where(has_given_up).count > 0) {
+      cause = "Their collective waits for a flow that gave up.";
+    } else if (!results_.deadlocks.empty()) {
       cause = "PFC has deadlocked.";
     } else if (storm != results_.ports.end()) {
       cause = fmt::format(
@@ -183,15 +187,19 @@ class Diagnosis {
 }  // namespace
 
 // Even a lone flow's frames can wait for a slightly longer one, or for an ACK.
-bool had_contention(const Scenario& scenario, const Results& results) {
+bool had_queueing(const Scenario& scenario, const Results& results) {
   constexpr int64_t kIncidentalFrames = 3;
   constexpr Bytes kLongestHeaders = 128_B;
   const Totals& totals = results.totals;
-  if (totals.ecn_marks + totals.drops + totals.pause_frames > 0) return true;
+  if (totals.buffer_drops + totals.pause_frames > 0) return true;
   const Bytes mtu = std::ranges::max(scenario.host_settings, {}, &HostSettings::mtu).mtu;
   return std::ranges::any_of(results.ports, [&](const PortResult& port) {
     return port.queue.max > (mtu + kLongestHeaders) * kIncidentalFrames;
   });
+}
+
+bool had_contention(const Scenario& scenario, const Results& results) {
+  return results.totals.ecn_marks + results.totals.drops > 0 || had_queueing(scenario, results);
 }
 
 std::vector<Finding> diagnose(const Scenario& scenario, const Results& results) {

@@ -9,6 +9,9 @@
 
 namespace rocelab {
 
+// Traffic competed for a port.
+bool had_queueing(const Scenario& scenario, const Results& results);
+// That, or a fault gave the controller a mark or a loss to answer.
 bool had_contention(const Scenario& scenario, const Results& results);
 
 std::vector<Finding> diagnose(const Scenario& scenario, const Results& results);

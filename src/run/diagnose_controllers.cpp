@@ -37,7 +37,8 @@ struct Activity {
     probes_sent += outcome.probes_sent;
     probes_answered += outcome.probes_answered;
     acted |= outcome.controller_acted;
-    held_up |= outcome.cnps > 0 || outcome.limited_by > Limit::kController;
+    held_up |= outcome.cnps > 0 ||
+               (outcome.limited_by > Limit::kController && outcome.limited_by != Limit::kPeers);
   }
 
   int64_t events() const {
@@ -167,8 +168,15 @@ std::vector<Finding> diagnose_controllers(const Scenario& scenario, const Result
         &activities[{choice.pcc && program == nullptr ? "dcqcn" : choice.short_name(), program}]);
     activity_of.back()->program = program;
   }
+  std::multimap<NodeId, uint32_t> later_settings;
+  for (const ControllerChange& change : scenario.controller_changes) {
+    for (const NodeId host : change.hosts) later_settings.emplace(host, change.settings);
+  }
   for (const FlowResult& flow : results.flows) {
-    if (flow.started()) activity_of[scenario.settings_of_node[flow.spec.source]]->add(flow);
+    if (!flow.started()) continue;
+    activity_of[scenario.settings_of_node[flow.spec.source]]->add(flow);
+    for (auto [later, end] = later_settings.equal_range(flow.spec.source); later != end; ++later)
+      activity_of[later->second]->add(flow);
   }
 
   const int64_t in_use =

@@ -78,6 +78,7 @@ struct Closest {
 struct Totals {
   int64_t packet_hops = 0;
   int64_t finished_flows = 0;
+  int64_t controlled_flows = 0;
   Rate goodput;
   std::optional<double> fairness;       // Jain's index of the flows' goodputs.
   std::optional<Percentiles> slowdown;  // Of the flows that finished.
@@ -87,6 +88,7 @@ struct Totals {
   std::optional<Closest> closest_to_pause;
   std::optional<Closest> closest_to_drop;
   int64_t drops = 0;
+  int64_t buffer_drops = 0;
   int64_t pause_frames = 0;
   int64_t ecn_marks = 0;
   int64_t cnps = 0;
@@ -113,6 +115,52 @@ struct QueueSnapshot {
   std::vector<int64_t> counts;
 };
 
+struct CollectiveResult {
+  const Collective* job = nullptr;
+  std::optional<Duration>
+      time;  // Of an iteration, until its last rank is done. Empty if unfinished.
+
+  // As nccl-tests defines them.
+  Rate algorithm_bandwidth() const { return rate_of(job->size, time.value_or(Duration())); }
+  Rate bus_bandwidth() const {
+    const double share = 1 - 1 / static_cast<double>(job->hosts.size());
+    if (job->op == Collective::Op::kBroadcast) return algorithm_bandwidth();
+    return algorithm_bandwidth().scaled(job->op == Collective::Op::kAllReduce ? 2 * share : share);
+  }
+};
+
+// A value for each bucket, in the units of fabric/tracks.h.
+using Samples = std::vector<int64_t>;
+
+struct FlowSeries {
+  FlowId flow = 0;
+  Samples sent;
+  Samples rate;
+  Samples rtt;
+};
+
+struct QueueSeries {
+  LinkEnd port;
+  uint8_t index = 0;
+  Samples depth;
+  std::optional<Bytes> ecn_min{};
+  std::optional<Bytes> ecn_max{};
+  std::optional<Bytes> pause{};  // Of one ingress group, so several together go deeper.
+  std::optional<Bytes> drop{};
+};
+
+struct Series {
+  TimeGrid grid;
+  size_t buckets = 0;
+  Samples acked;
+  Samples marks;
+  Samples cnps;
+  Samples pauses;
+  Samples drops;
+  std::vector<FlowSeries> flows;
+  std::vector<QueueSeries> queues;  // The busiest, and then the deepest.
+};
+
 enum class Ending : uint8_t { kFlowsOver, kStopTime, kStalled, kInterrupted, kControllerFault };
 
 struct Results {
@@ -122,6 +170,8 @@ struct Results {
   std::vector<FlowResult> flows;
   std::vector<PortResult> ports;  // In order of node and port.
   std::optional<BackgroundTotals> background;
+  std::vector<CollectiveResult> collectives;
+  std::optional<Series> series;
   std::vector<Deadlock> deadlocks;
   Totals totals;
   std::string digest;

@@ -34,14 +34,19 @@ Routes checked_routes(const Scenario& scenario, const Workload& workload) {
   return routes;
 }
 
-void check_logged_flow(const Scenario& scenario, const std::vector<FlowSpec>& flows) {
+void check_flow_id(uint32_t flow, const Position& at, const std::vector<FlowSpec>& flows) {
+  if (flow < flows.size() && !flows[flow].is_background()) return;
+  throw InputError(
+      at, fmt::format("there is no flow {}", flow),
+      fmt::format("Flows count from 0, as in flows.csv, and there are {}.", flows.size()));
+}
+
+void check_named_flows(const Scenario& scenario, const std::vector<FlowSpec>& flows) {
+  for (const uint32_t flow : scenario.series.flows)
+    check_flow_id(flow, scenario.series.position, flows);
   if (!scenario.log_events_of) return;
   const uint32_t flow = *scenario.log_events_of;
-  if (flow >= flows.size() || flows[flow].is_background()) {
-    throw InputError(
-        scenario.log_events_position, fmt::format("there is no flow {}", flow),
-        fmt::format("Flows count from 0, as in flows.csv, and there are {}.", flows.size()));
-  }
+  check_flow_id(flow, scenario.log_events_position, flows);
   if (!scenario.host(flows[flow].source).controller.pcc) {
     throw InputError(scenario.log_events_position,
                      fmt::format("flow {} runs a built-in controller, which has no events", flow),
@@ -70,7 +75,8 @@ Simulation::Simulation(const Scenario& scenario)
                     to_string(scenario.stop.since_zero()), to_string(first_start_.since_zero())),
         "Stop it later.");
   }
-  check_logged_flow(scenario, workload_.flows);
+  check_named_flows(scenario, workload_.flows);
+  for (const RankPlan& plan : workload_.ranks) fabric_.add_rank(plan);
   schedule_faults(scenario, fabric_);
   controllers_.schedule_commands(fabric_);
   foreseen_ = audit_flows(scenario, workload_.flows, routes_);
@@ -82,6 +88,11 @@ void Simulation::capture_into(const std::filesystem::path& folder) {
     fabric_.tap(capture.port);
     fabric_.tap(scenario_.topology.far_end(capture.port));
   }
+}
+
+void Simulation::record_series() {
+  series_.emplace(scenario_, workload_.flows, fabric_,
+                  first_start_ == Time::never() ? Time() : first_start_);
 }
 
 Observers Simulation::make_observers() {
@@ -121,6 +132,7 @@ Results Simulation::run(const ProgressWatcher& watcher) {
   std::ranges::stable_sort(results.findings, {}, &Finding::severity);
   if (fault)
     results.findings.insert(results.findings.begin(), describe_fault(scenario_, results, *fault));
+  if (series_) results.series = series_->finish(results);
   if (pauses_) results.pauses = pauses_->records();
   if (queues_) results.queue_snapshots = queues_->finish();
   return results;

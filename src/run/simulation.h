@@ -9,6 +9,7 @@
 #include "run/controllers.h"
 #include "run/recorders.h"
 #include "run/results.h"
+#include "run/series.h"
 #include "run/watches.h"
 #include "scenario/scenario.h"
 #include "traffic/generate.h"
@@ -31,9 +32,12 @@ class Simulation {
 
   // Before the run. Without it, the scenario's captures are not made.
   void capture_into(const std::filesystem::path& folder);
+  // Before the run too. It changes no other result.
+  void record_series();
   // Runs to the end, once.
   Results run(const ProgressWatcher& watcher = {});
 
+  std::vector<PccReport> controller_reports() const { return controllers_.reports(); }
   const Fabric& fabric() const { return fabric_; }
 
  private:
@@ -50,6 +54,7 @@ class Simulation {
   CaptureRecorder captures_;
   Fabric fabric_;
   DeadlockWatch deadlocks_;
+  std::optional<SeriesRecorder> series_;
   std::vector<Finding> foreseen_;  // From the configuration alone.
   Time first_start_ = Time::never();
   double total_bytes_ = 0;

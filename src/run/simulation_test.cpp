@@ -105,7 +105,7 @@ TEST(Simulation, AWatcherSeesProgressAndCanInterrupt) {
 }
 
 TEST(ProgressBar, EstimatesTheTimeLeft) {
-  EXPECT_EQ(progress_line({5_ms, 0.25}, std::chrono::seconds(10)),
+  EXPECT_EQ(progress_line(0.25, "5 ms simulated", std::chrono::seconds(10)),
             "[#######.....................]  25%  5 ms simulated, 30 s left");
 }
 

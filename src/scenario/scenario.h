@@ -94,6 +94,19 @@ struct QueueSampling {
   Duration snapshot_period;  // The counts so far are kept at each multiple of this.
 };
 
+// From `at` on, the hosts' flows run the controller of other host settings.
+struct ControllerChange {
+  Time at;
+  std::vector<NodeId> hosts;
+  uint32_t settings = 0;
+};
+
+struct SeriesSettings {
+  std::optional<size_t> points;  // Empty, like no flows, leaves the choice to the run.
+  std::vector<uint32_t> flows;
+  Position position;
+};
+
 struct Scenario {
   uint64_t seed = 1;
   Time stop = Time::never();
@@ -111,6 +124,8 @@ struct Scenario {
   std::vector<HostFault> host_faults;
   std::vector<Capture> captures;
   std::vector<ControllerCommand> commands;
+  std::vector<ControllerChange> controller_changes;
+  SeriesSettings series;
 
   std::optional<uint32_t> log_events_of;  // A flow.
   Position log_events_position;

@@ -23,6 +23,15 @@ NodeId add_racks(Topology& topology, std::string_view prefix, uint32_t racks, ui
   return first;
 }
 
+// Each is cabled to every switch from `first_leaf` on.
+void add_spines(Topology& topology, NodeId first_leaf, uint32_t spines, const Cable& cable) {
+  const NodeId first_spine = add_numbered(topology, "spine", spines, true);
+  for (NodeId leaf = first_leaf; leaf < first_spine; ++leaf) {
+    for (uint32_t spine = 0; spine < spines; ++spine)
+      topology.add_link(leaf, first_spine + spine, cable);
+  }
+}
+
 }  // namespace
 
 NodeId Topology::add_node(std::string name, bool is_switch) {
@@ -85,13 +94,23 @@ Topology make_star(uint32_t hosts, const Cable& cable) {
 Topology make_leaf_spine(uint32_t leaves, uint32_t spines, uint32_t hosts_per_leaf,
                          const Cable& downlink, const Cable& uplink) {
   Topology topology;
-  const NodeId first_leaf = add_racks(topology, "leaf", leaves, hosts_per_leaf, downlink);
-  const NodeId first_spine = add_numbered(topology, "spine", spines, true);
-  for (uint32_t leaf = 0; leaf < leaves; ++leaf) {
-    for (uint32_t spine = 0; spine < spines; ++spine) {
-      topology.add_link(first_leaf + leaf, first_spine + spine, uplink);
-    }
+  add_spines(topology, add_racks(topology, "leaf", leaves, hosts_per_leaf, downlink), spines,
+             uplink);
+  return topology;
+}
+
+Topology make_rail_optimised(uint32_t servers, uint32_t rails, uint32_t servers_per_leaf,
+                             uint32_t spines, const Cable& downlink, const Cable& uplink) {
+  Topology topology;
+  topology.set_rails(rails);
+  add_numbered(topology, "h", servers * rails, false);
+  const uint32_t groups = (servers + servers_per_leaf - 1) / servers_per_leaf;
+  const NodeId first_leaf = add_numbered(topology, "leaf", groups * rails, true);
+  for (NodeId host = 0; host < first_leaf; ++host) {
+    topology.add_link(host, first_leaf + host / rails / servers_per_leaf * rails + host % rails,
+                      downlink);
   }
+  add_spines(topology, first_leaf, spines, uplink);
   return topology;
 }
 

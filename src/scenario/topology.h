@@ -59,12 +59,15 @@ class Topology {
   void name_ports(NodeId id, std::vector<std::string> names) {
     nodes_[id].port_names = std::move(names);
   }
+  void set_rails(uint32_t rails) { rails_ = rails; }
   Cable& cable_of(LinkId id) { return links_[id].cable; }
 
   const std::vector<NodeSpec>& nodes() const { return nodes_; }
   const std::vector<Link>& links() const { return links_; }
   const NodeSpec& node(NodeId id) const { return nodes_[id]; }
   std::vector<NodeId> hosts() const;
+  // Each run of so many hosts is the NICs of one server.
+  uint32_t rails() const { return rails_; }
 
   const Cable& cable_at(LinkEnd end) const { return link_at(end).cable; }
   LinkId link_id(LinkEnd end) const { return nodes_[end.node].links[end.port]; }
@@ -81,6 +84,7 @@ class Topology {
 
   std::vector<NodeSpec> nodes_;
   std::vector<Link> links_;
+  uint32_t rails_ = 1;
 };
 
 // Hosts are h0, h1, ... and take a switch's first ports.
@@ -88,6 +92,9 @@ Topology make_direct(const Cable& cable);
 Topology make_star(uint32_t hosts, const Cable& cable);
 Topology make_leaf_spine(uint32_t leaves, uint32_t spines, uint32_t hosts_per_leaf,
                          const Cable& downlink, const Cable& uplink);
+// NIC r of each server in a group is on the group's leaf r, and every leaf is on every spine.
+Topology make_rail_optimised(uint32_t servers, uint32_t rails, uint32_t servers_per_leaf,
+                             uint32_t spines, const Cable& downlink, const Cable& uplink);
 // Al-Fares et al., SIGCOMM 2008, with switches named leaf, spine and core. `k` is even.
 Topology make_fat_tree(uint32_t k, const Cable& downlink, const Cable& uplink);
 

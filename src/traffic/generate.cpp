@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/random.h"
+#include "traffic/collectives.h"
 #include "traffic/sizes.h"
 
 namespace rocelab {
@@ -17,12 +18,13 @@ constexpr uint16_t kFirstSourcePort = 0xc000;
 // Adds the flows of one traffic entry.
 class Generator {
  public:
-  Generator(const Scenario& scenario, size_t entry, std::vector<FlowSpec>& flows)
+  Generator(const Scenario& scenario, size_t entry, Workload& workload)
       : topology_(scenario.topology),
         position_(scenario.traffic[entry].position),
         random_(scenario.seed, Stream::kTraffic, entry),
         entropy_(scenario.seed, Stream::kEntropy, entry),
-        flows_(flows) {}
+        flows_(workload.flows),
+        ranks_(workload.ranks) {}
 
   void operator()(const FlowGroup& group) {
     expect(static_cast<double>(group.sources.size() * group.destinations.size()) *
@@ -66,7 +68,15 @@ class Generator {
                              &FlowSpec::start);
   }
 
-  void operator()(const Collective& /*job*/) {}
+  void operator()(const Collective& job) {
+    expect(most_flows_of(job));
+    const auto add_flow = [&](NodeId from, NodeId to, Bytes size, Bytes chunk) {
+      add(from, to, size, job.start, 1);
+      flows_.back().chunk = chunk;
+      return static_cast<uint32_t>(flows_.size() - 1);
+    };
+    std::ranges::move(plan_collective(job, add_flow), std::back_inserter(ranks_));
+  }
 
   void operator()(const Trace& trace) {
     expect(static_cast<double>(trace.flows.size()));
@@ -145,6 +155,7 @@ class Generator {
   Random random_;
   Random entropy_;
   std::vector<FlowSpec>& flows_;
+  std::vector<RankPlan>& ranks_;
 };
 
 }  // namespace
@@ -160,7 +171,7 @@ Workload generate_workload(const Scenario& scenario) {
   Workload workload;
   for (size_t entry = 0; entry < scenario.traffic.size(); ++entry) {
     const size_t first = workload.flows.size();
-    std::visit(Generator(scenario, entry, workload.flows), scenario.traffic[entry].pattern);
+    std::visit(Generator(scenario, entry, workload), scenario.traffic[entry].pattern);
     for (FlowSpec& flow : std::span(workload.flows).subspan(first))
       flow.slot = scenario.traffic[entry].slot;
     workload.entry_ends.push_back(workload.flows.size());

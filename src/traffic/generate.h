@@ -11,6 +11,7 @@ namespace rocelab {
 struct Workload {
   std::vector<FlowSpec> flows;  // In the order of the traffic entries.
   std::vector<size_t> entry_ends;
+  std::vector<RankPlan> ranks;  // Those of a collective are together.
 
   // Where the scenario asks for this flow.
   Position position_of(size_t flow, const Scenario& scenario) const;

@@ -20,16 +20,16 @@ class Command : public testing::Test, public Files {
         .value_or(ProcessResult());
   }
 
-  Json summary_of(const std::string& arguments, int status = 0) const {
-    const ProcessResult result = sh("rocelab run --json " + arguments);
-    EXPECT_EQ(result.status, status) << result.errors;
+  Json json_of(const std::string& arguments, int status = 0) const {
+    const ProcessResult result = sh("rocelab " + arguments + " --json");
+    EXPECT_EQ(result.status, status) << arguments << result.errors;
     return Json::parse(result.output);
   }
-
+  Json summary_of(const std::string& arguments, int status = 0) const {
+    return json_of("run " + arguments, status);
+  }
   Json audit_of(const std::string& arguments, int status = 0) const {
-    const ProcessResult result = sh("rocelab audit --json " + arguments);
-    EXPECT_EQ(result.status, status) << arguments << result.errors << result.output;
-    return Json::parse(result.output);
+    return json_of("audit " + arguments, status);
   }
 
   static std::vector<std::string> codes_in(const Json& document) {

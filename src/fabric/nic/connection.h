@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "fabric/nic/rank.h"
 #include "fabric/nic/requester.h"
 #include "fabric/nic/responder.h"
 
@@ -19,7 +20,10 @@ struct FlowBaseline {
 struct Connection {
   Responder responder;
   std::unique_ptr<Requester> requester;  // Only while the flow runs.
-  SenderOutcome outcome;                 // Once it is over.
+  Rank::End* input = nullptr;            // Both only in a collective.
+  Rank::End* output = nullptr;
+  FlowTrack* track = nullptr;
+  SenderOutcome outcome;  // Once it is over.
   FlowBaseline baseline;
 };
 

@@ -13,6 +13,7 @@ Host::Host(NodeId id, const Surroundings& around, const Transport& transport,
       sending_(port_count()),
       random_(around.scenario.seed, Stream::kNic, id),
       datagram_transport_(datagram_transport),
+      sending_transport_(&transport),
       flows_(std::move(flows)) {
   for (const FlowId flow : flows_) queue_pairs_ += around.flows[flow].is_background() ? 0U : 1U;
   const NicProfile& nic = transport.nic;
@@ -113,6 +114,8 @@ inline void Host::send_ack(const Packet& data, PacketKind kind, Time now, Outbox
     ack.detail = static_cast<uint16_t>(std::min<int64_t>(allowed / kCreditUnit, 0xffff));
   }
   send_reply(ack, now, outbox);
+  if (connection.input != nullptr)
+    on_rank_progress(*connection.input, connection.responder.expected(), now);
 }
 
 void Host::on_unordered_data(const Packet& data, Time now, Outbox& outbox) {
@@ -135,7 +138,10 @@ void Host::on_unordered_data(const Packet& data, Time now, Outbox& outbox) {
 }
 
 inline void Host::on_reply(const Packet& reply, Time now) {
-  if (Requester* const sender = connections_[reply.flow].requester.get()) [[likely]] {
+  Connection& connection = connections_[reply.flow];
+  if (Requester* const sender = connection.requester.get()) [[likely]] {
+    const Bytes acked = sender->acked();
+    const int64_t cnps = sender->cnps();
     if (reply.kind == PacketKind::kCnp) {
       sender->on_cnp(now);
     } else if (reply.kind == PacketKind::kProbeReply) {
@@ -144,9 +150,14 @@ inline void Host::on_reply(const Packet& reply, Time now) {
       const bool has_telemetry = reply.has(Packet::kHasTelemetry);
       sender->on_ack(reply, has_telemetry ? &around().telemetry.of(reply) : nullptr, now);
     }
+    around().signals.acked.add(now, (sender->acked() - acked).count());
+    if (sender->cnps() != cnps) around().signals.cnps.add(now, 1);
+    const Psn oldest = sender->oldest();
     after_change(*sender, now);
+    if (connection.output != nullptr) on_rank_progress(*connection.output, oldest, now);
   } else if (reply.kind == PacketKind::kCnp) {
-    ++connections_[reply.flow].outcome.cnps;
+    ++connection.outcome.cnps;
+    around().signals.cnps.add(now, 1);
   }
   around().telemetry.release(reply);
 }

@@ -23,6 +23,10 @@ class Host final : public Node {
        std::vector<FlowId> flows);
 
   void run_until(Time end, Outbox& outbox) override;
+  // Before the run.
+  void add_rank(Rank& rank);
+  // For all that it sends, now and later.
+  void change_controller(const Transport& transport, Time now);
   void on_routes_changed(Time now);
   void set_receiver_fault(const ReceiverFault& fault, Time now);
 
@@ -71,7 +75,13 @@ class Host final : public Node {
   // Returns whether the probe, with its answer, is to go back.
   bool answer_probe(const Packet& probe, Packet& reply, Time now);
 
+  // host_ranks.cpp.
+  void on_rank_progress(Rank::End& end, Psn psn, Time now);
+  void serve(Rank& rank, Time now);
+  Time next_iteration() const;
+
   // host_flows.cpp: the life of a queue pair.
+  FlowContext context_of(FlowId flow, PortId port, Time now) const;
   void on_timer(Time now);
   void start_flow(FlowId flow, Time now);
   void seat(Requester& sender, PortId port, Time now);
@@ -91,6 +101,8 @@ class Host final : public Node {
   Random random_;
   NicView view_;
   const Transport& datagram_transport_;
+  const Transport* sending_transport_;  // Differs after a change of controller.
+  std::vector<Rank*> ranks_;
   std::vector<FlowId> flows_;
   size_t queue_pairs_ = 0;
   size_t started_ = 0;

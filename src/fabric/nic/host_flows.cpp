@@ -9,6 +9,7 @@ void Host::on_timer(Time now) {
   for (; started_ < flows_.size() && around().flows[flows_[started_]].start <= now; ++started_) {
     start_flow(flows_[started_], now);
   }
+  for (Rank* const rank : ranks_) serve(*rank, now);
   if (check_timeouts_at_ <= now) {
     check_timeouts_at_ = Time::never();
     for (const Sending& sending : sending_) {
@@ -25,25 +26,41 @@ void Host::on_timer(Time now) {
   set_timer();
 }
 
+FlowContext Host::context_of(FlowId flow, PortId port, Time now) const {
+  const FlowSpec& spec = around().flows[flow];
+  const FlowBaseline& baseline = connections_[flow].baseline;
+  return {.nic = &view_,
+          .flow = flow,
+          .peer = spec.destination,
+          .slot = spec.slot,
+          .tos = transport_.tos_of(spec),
+          .switches = baseline.switches,
+          .start = now,
+          .line_rate = spec.is_background() ? spec.background_rate : ports()[port].rate,
+          .mtu = transport_.mtu,
+          .base_rtt = baseline.base_rtt,
+          .bdp = baseline.bdp};
+}
+
 void Host::start_flow(FlowId flow, Time now) {
   const FlowSpec& spec = around().flows[flow];
   Connection& connection = connections_[flow];
   const PortId port = around().routes.port_for(id(), spec, false).value_or(0);
-  const FlowContext context{
-      .nic = &view_,
-      .flow = flow,
-      .peer = spec.destination,
-      .slot = spec.slot,
-      .tos = transport_.tos_of(spec),
-      .switches = connection.baseline.switches,
-      .start = now,
-      .line_rate = spec.is_background() ? spec.background_rate : port_at(port).rate,
-      .mtu = transport_.mtu,
-      .base_rtt = connection.baseline.base_rtt,
-      .bdp = connection.baseline.bdp};
   connection.requester = std::make_unique<Requester>(
-      spec, context, spec.is_background() ? datagram_transport_ : transport_);
+      spec, context_of(flow, port, now),
+      spec.is_background() ? datagram_transport_ : *sending_transport_, connection.track);
   seat(*connection.requester, port, now);
+}
+
+void Host::change_controller(const Transport& transport, Time now) {
+  sending_transport_ = &transport;
+  for (PortId port = 0; port < port_count(); ++port) {
+    sending_[port].arbiter.for_each([&](Requester& sender) {
+      if (around().flows[sender.flow()].is_background()) return;
+      sender.change_controller(context_of(sender.flow(), port, now), transport);
+      after_change(sender, now);
+    });
+  }
 }
 
 void Host::seat(Requester& sender, PortId port, Time now) {
@@ -56,6 +73,7 @@ void Host::seat(Requester& sender, PortId port, Time now) {
 void Host::retire(Requester& sender, Time now) {
   Connection& connection = connections_[sender.flow()];
   connection.outcome = sender.outcome(now);
+  if (connection.track != nullptr) connection.track->on_rate({}, now);
   acked_by_retired_ += sender.acked();
   sending_[sender.seat().port].arbiter.remove(sender);
   connection.requester.reset();
@@ -68,7 +86,7 @@ void Host::retire(Requester& sender, Time now) {
 void Host::set_timer() {
   const Time next_start =
       started_ < flows_.size() ? around().flows[flows_[started_]].start : Time::never();
-  agenda().set(timer_slot(), std::min(next_start, check_timeouts_at_));
+  agenda().set(timer_slot(), std::min({next_start, check_timeouts_at_, next_iteration()}));
 }
 
 void Host::on_pause_change(PortId port, Time now) {
@@ -104,8 +122,9 @@ bool Host::has_plans() const {
   const auto will_deliver = [](const Intake& intake) {
     return intake.next_delivery() != Time::never();
   };
-  return started_ < flows_.size() || check_timeouts_at_ != Time::never() ||
-         std::ranges::any_of(sending_, will_send) || std::ranges::any_of(intakes_, will_deliver);
+  return started_ < flows_.size() || next_iteration() != Time::never() ||
+         check_timeouts_at_ != Time::never() || std::ranges::any_of(sending_, will_send) ||
+         std::ranges::any_of(intakes_, will_deliver);
 }
 
 Bytes Host::acked() const {

@@ -39,6 +39,7 @@ class MessageRun {
   Bytes size() const { return size_; }
   Psn packets() const { return packets_; }
   int64_t messages() const { return divide_up(size_, message_); }
+  Psn packets_a_message() const { return packets_per_message_; }
   Bytes message_size() const { return message_; }
 
   Segment segment(Psn psn) const {

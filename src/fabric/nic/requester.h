@@ -10,6 +10,7 @@
 #include "fabric/nic/message_run.h"
 #include "fabric/nic/transport.h"
 #include "fabric/packet.h"
+#include "fabric/tracks.h"
 #include "fabric/wire_clock.h"
 
 namespace rocelab {
@@ -37,12 +38,20 @@ class Requester {
     uint32_t index = 0;
   };
 
-  Requester(const FlowSpec& spec, const FlowContext& context, const Transport& transport);
+  Requester(const FlowSpec& spec, const FlowContext& context, const Transport& transport,
+            FlowTrack* track);
+
+  // The new one begins afresh, as for a new flow.
+  void change_controller(const FlowContext& context, const Transport& transport);
+  // In a collective: the packets before `end` may be sent.
+  void release(Psn end, Time now);
 
   FlowId flow() const { return flow_; }
   Seat& seat() { return seat_; }
-  uint32_t priority() const { return transport_.priority_of(tos_); }
+  uint32_t priority() const { return transport_->priority_of(tos_); }
   Bytes sent() const { return sent_; }
+  int64_t cnps() const { return outcome_.cnps; }
+  Psn oldest() const { return oldest_; }
   Bytes acked() const { return acked_; }
   bool is_over() const { return outcome_.state != SenderOutcome::State::kRunning; }
   // `now` is when it ended, or else when the run does.
@@ -51,7 +60,7 @@ class Requester {
   // When the port should next call is_due().
   Time next_turn() const {
     if (blocked_by_ || paused_) return Time::never();
-    return transport_.repace ? std::min(due_, controller_->timer()) : due_;
+    return transport_->repace ? std::min(due_, controller_->timer()) : due_;
   }
   bool is_due(Time now) {
     catch_up(now);
@@ -91,17 +100,19 @@ class Requester {
   bool controller_moved() const {
     return controller_->rate() != rate_ || controller_->window() != own_window_;
   }
-  void take_rate();
+  void take_rate(Time now);
+  void take_first_rate(Time now);
   void update_block();
   void settle(LimitLedger& ledger, Time now, Limit otherwise) const;
   Limit waiting_for() const;
 
-  const Transport& transport_;
+  const Transport* transport_;
   std::unique_ptr<FlowController> controller_;
   FlowId flow_;
   NodeId destination_;
   Seat seat_;
   uint8_t tos_;
+  uint8_t data_flags_;
   uint8_t spray_turn_ = 0;
   bool paused_ = false;
   bool resending_ = false;
@@ -114,6 +125,7 @@ class Requester {
   Psn first_unsent_ = 0;      // Anything before it is a retransmission.
   Psn ack_requested_to_ = 0;  // One past the last that asked for an ACK.
   Psn send_limit_;
+  Psn released_;
   Ring<PsnRange> resends_;  // With selective repeat.
   Bytes sent_;              // Payload before next_.
   Bytes acked_;             // Payload before oldest_.
@@ -136,6 +148,7 @@ class Requester {
   Psn repair_to_ = 0;
   int64_t retries_ = 0;
   Duration base_rtt_;
+  FlowTrack* track_;
   LimitLedger ledger_;
   SenderOutcome outcome_{.state = SenderOutcome::State::kRunning, .end = {}};
 };

@@ -50,7 +50,7 @@ struct Transport {
   }
 
   MessageRun messages_of(const FlowSpec& flow) const {
-    if (!flow.is_background()) return {flow.size, message, mtu};
+    if (!flow.is_background()) return {flow.size, flow.chunk.is_zero() ? message : flow.chunk, mtu};
     return {mtu * divide_up(flow.size, mtu + kUdpFraming + nic.framing.gap), kWholeFlow, mtu};
   }
 

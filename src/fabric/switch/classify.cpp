@@ -14,6 +14,7 @@ Switch::Switch(NodeId id, const Surroundings& around)
       asic_(around.scenario.switch_at(id).asic),
       details_(port_count()) {
   for (PortId port = 0; port < port_count(); ++port) program_port(port);
+  is_adaptive_ = around.scenario.switch_at(id).qos.adaptive_routing;
   if (port_count() == 0) return;
   const Classified usual = classifiers_[0][dscp_of(around.scenario.host_settings[0].tos)];
   usual_group_ = usual.group;
@@ -60,6 +61,7 @@ Marking Switch::marking_of(PortId port, uint32_t traffic_class) const {
 std::unique_ptr<Switch::Queue> Switch::make_queue(PortId port, uint32_t traffic_class) const {
   auto queue = std::make_unique<Queue>();
   queue->account.pool = qos_of(port).classes[traffic_class].quota.pool;
+  if (around().signals.grid) queue->history.keep_timeline(*around().signals.grid);
   queue->marking = marking_of(port, traffic_class);
   queue->may_mark_above = queue->marking.relative ? Bytes() : queue->marking.curve.min;
   if (!queue->marking.ecn) queue->may_mark_above = Bytes::max();

@@ -4,7 +4,7 @@
 
 namespace rocelab {
 
-void Switch::consider_marking(PortId out, Packet& packet, const Charge& charge) {
+void Switch::consider_marking(PortId out, Packet& packet, const Charge& charge, Time now) {
   const Queue& queue = *egress_[out].queues[charge.traffic_class];
   const Marking& marking = queue.marking;
   const Bytes allowance = marking.relative ? buffer_.allowance(charge, out) : Bytes();
@@ -12,12 +12,13 @@ void Switch::consider_marking(PortId out, Packet& packet, const Charge& charge) 
       packet.can_be_marked()) {
     packet.mark_ce();
     ++port_at(out).events.ecn_marks;
+    around().signals.marks.add(now, 1);
     ++detail(out).classes[charge.traffic_class].ecn_marks;
   }
 }
 
 // Returns whether the watchdog or RED has dropped the frame.
-bool Switch::polices(PortId out, const Packet& packet, const Charge& charge) {
+bool Switch::polices(PortId out, const Packet& packet, const Charge& charge, Time now) {
   const PortQos& qos = qos_of(out);
   const Queue& queue = *egress_[out].queues[charge.traffic_class];
   const Marking& marking = queue.marking;
@@ -32,12 +33,12 @@ bool Switch::polices(PortId out, const Packet& packet, const Charge& charge) {
   } else {
     return false;
   }
-  drop(port_at(charge.ingress).events.buffer_drops, packet);
+  drop(port_at(charge.ingress).events.buffer_drops, packet, now);
   return true;
 }
 
 void Switch::refuse(PortId out, const Packet& packet, const Charge& charge,
-                    SharedBuffer::Verdict verdict) {
+                    SharedBuffer::Verdict verdict, Time now) {
   Detail& ingress = detail(charge.ingress);
   if (verdict == SharedBuffer::Verdict::kHeadroomFull) {
     ++ingress.groups[charge.group].headroom_discards;
@@ -50,11 +51,12 @@ void Switch::refuse(PortId out, const Packet& packet, const Charge& charge,
   } else {
     ++detail(out).classes[charge.traffic_class].buffer_discards;
   }
-  drop(port_at(charge.ingress).events.buffer_drops, packet);
+  drop(port_at(charge.ingress).events.buffer_drops, packet, now);
 }
 
-void Switch::drop(FrameCount& counter, const Packet& packet) {
+void Switch::drop(FrameCount& counter, const Packet& packet, Time now) {
   counter.add(packet);
+  around().signals.drops.add(now, 1);
   around().telemetry.release(packet);
 }
 

@@ -46,6 +46,11 @@ std::vector<QosCounters> Switch::qos_counters(PortId port, Time now) const {
   return rows;
 }
 
+Timeline Switch::depth_timeline(PortId port, uint32_t traffic_class, Time end) const {
+  const Queue& queue = *egress_[port].queues[traffic_class];
+  return queue.history.timeline(queue.bytes, end);
+}
+
 DepthSummary Switch::busiest_queue(PortId port, Time start, Time end) const {
   DepthSummary busiest;
   for (const auto& queue : egress_[port].queues) {

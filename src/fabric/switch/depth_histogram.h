@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/units.h"
+#include "core/timeline.h"
 
 namespace rocelab {
 
@@ -23,10 +23,19 @@ struct DepthSummary {
 
 class DepthHistogram {
  public:
+  // From now on it also keeps the peak of each bucket of time.
+  void keep_timeline(const TimeGrid& grid) { timeline_ = Timeline(Timeline::Keeps::kPeak, grid); }
+  Timeline timeline(Bytes depth, Time end) const {
+    Timeline whole = timeline_;
+    if (end > since_) whole.hold(depth.count(), end);
+    return whole;
+  }
+
   // The queue has held `depth` since the last call, and is about to change.
   void record(Bytes depth, Time now) {
     const Duration held = now - since_;
     since_ = now;
+    timeline_.hold(held.is_zero() ? 0 : depth.count(), now);
     const size_t bucket = bucket_of(depth);
     if (depth > max_ || buckets_.empty()) [[unlikely]] {
       if (held.is_zero()) return;
@@ -56,6 +65,7 @@ class DepthHistogram {
   Bytes max_;
   double area_ = 0;  // Bytes times picoseconds.
   std::vector<Duration> buckets_;
+  Timeline timeline_;
 };
 
 }  // namespace rocelab

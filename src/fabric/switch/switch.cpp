@@ -32,11 +32,13 @@ void Switch::run_until(Time end, Outbox& outbox) {
 
   const auto choices = around().routes.next_hops(id(), packet.destination);
   if (choices.empty()) [[unlikely]] {
-    drop(port_at(ingress).events.no_route_drops, packet);
+    drop(port_at(ingress).events.no_route_drops, packet, now);
     return;
   }
   PortId out = choices[0];
-  if (choices.size() > 1) {
+  if (is_adaptive_ && choices.size() > 1 && packet.kind == PacketKind::kData) [[unlikely]] {
+    out = least_loaded(choices, classified.priority, now);
+  } else if (choices.size() > 1) {
     const FlowKey key = FlowKey::of(around().flows[packet.flow], packet.is_reply(), packet.entropy);
     out = choices[ecmp_hash(key, id()) % static_cast<uint32_t>(choices.size())];
   }
@@ -69,7 +71,7 @@ void Switch::run_until(Time end, Outbox& outbox) {
     queue = make_queue(out, charge.traffic_class);
   }
   const bool policed = has_bit(egress.policed, charge.traffic_class);
-  if (policed && polices(out, packet, charge)) [[unlikely]] {
+  if (policed && polices(out, packet, charge, now)) [[unlikely]] {
     return;
   }
 
@@ -84,7 +86,7 @@ void Switch::run_until(Time end, Outbox& outbox) {
   });
   if (verdict != SharedBuffer::Verdict::kAdmitted) [[unlikely]] {
     if (verdict != SharedBuffer::Verdict::kAdmittedAndPause) {
-      refuse(out, packet, charge, verdict);
+      refuse(out, packet, charge, verdict, now);
       return;
     }
     stop_peer(charge, out, now);
@@ -138,7 +140,7 @@ void Switch::run_until(Time end, Outbox& outbox) {
   if (buffer_.release(charge, queue.account)) [[unlikely]] {
     announce(charge.ingress, charge.group, false, now);
   }
-  if (queue.account.held > queue.may_mark_above) consider_marking(out, packet, charge);
+  if (queue.account.held > queue.may_mark_above) consider_marking(out, packet, charge, now);
   forward(out, packet, chosen, now, outbox);
 }
 

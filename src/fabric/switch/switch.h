@@ -45,6 +45,8 @@ class Switch final : public Node {
 
   // Of the port's queue with the largest mean.
   DepthSummary busiest_queue(PortId port, Time start, Time end) const;
+  // Of a queue that has been used.
+  Timeline depth_timeline(PortId port, uint32_t traffic_class, Time end) const;
   // For each number that has seen any use.
   std::vector<QosCounters> qos_counters(PortId port, Time now) const;
   HeadroomOverflow overflow_at(PortId port) const;
@@ -115,11 +117,14 @@ class Switch final : public Node {
   void schedule_departure(PortId out, Time now);
 
   // congestion.cpp: marks and drops.
-  bool polices(PortId out, const Packet& packet, const Charge& charge);
-  void consider_marking(PortId out, Packet& packet, const Charge& charge);
-  void refuse(PortId out, const Packet& packet, const Charge& charge,
-              SharedBuffer::Verdict verdict);
-  void drop(FrameCount& counter, const Packet& packet);
+  bool polices(PortId out, const Packet& packet, const Charge& charge, Time now);
+  void consider_marking(PortId out, Packet& packet, const Charge& charge, Time now);
+  void refuse(PortId out, const Packet& packet, const Charge& charge, SharedBuffer::Verdict verdict,
+              Time now);
+  void drop(FrameCount& counter, const Packet& packet, Time now);
+
+  // adaptive.cpp.
+  PortId least_loaded(std::span<const PortId> choices, uint32_t priority, Time now);
 
   // telemetry.cpp.
   void note_probe(const Packet& probe, const HopDetail& detail);
@@ -151,6 +156,7 @@ class Switch final : public Node {
   // Frames of these are not counted one by one: they are what the others leave of the port's total.
   uint8_t usual_group_ = 0;
   uint8_t usual_class_ = 0;
+  bool is_adaptive_ = false;
   SharedBuffer buffer_;
   Random random_;
   const AsicProfile& asic_;

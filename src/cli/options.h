@@ -1,0 +1,30 @@
+// What the commands' arguments have in common.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "cli/exit_status.h"
+
+namespace rocelab {
+
+using Action = std::function<ExitStatus()>;
+
+// Taken one at a time and whole, since CLI11 would split a value such as "[a, b]".
+inline CLI::Option* add_repeated(CLI::App& command, const std::string& flag,
+                                 const std::string& form, std::vector<std::string>& values,
+                                 const std::string& help) {
+  return command
+      .add_option_function<std::string>(
+          flag, [&](const std::string& text) { values.push_back(text); },
+          help + "; may be repeated")
+      ->trigger_on_parse()
+      ->type_name(form);
+}
+
+inline void add_set_option(CLI::App& command, std::vector<std::string>& assignments) {
+  add_repeated(command, "--set", "KEY=VALUE", assignments,
+               "Change a setting, such as topology.speed=400G");
+}
+
+}  // namespace rocelab

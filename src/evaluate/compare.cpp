@@ -1,0 +1,171 @@
+// rocelab compare: several controllers or settings, on the same traffic and seeds.
+#include <fmt/format.h>
+
+#include "core/finding_list.h"
+#include "evaluate/grid.h"
+#include "evaluate/study.h"
+#include "report/charts.h"
+
+namespace rocelab {
+namespace {
+
+constexpr size_t kComparedSeeds = 5;
+constexpr size_t kMostCompared = 32;
+
+struct Contender {
+  std::string label;
+  Runs runs;
+};
+using Contenders = std::vector<Contender>;
+
+Json first_seed_detail(const Scenario& scenario, const Results& results) {
+  const Series& series = *results.series;
+  Json detail{{"from", results.start.ns()},
+              {"to", results.end.ns()},
+              {"acked", whole_line("", series.grid, series.acked)},
+              {"slowdown", slowdown_by_size(results, {50, 99})}};
+  if (!series.queues.empty()) {
+    detail["depth"] = whole_line(scenario.topology.place_name(series.queues[0].port), series.grid,
+                                 series.queues[0].depth);
+  }
+  return detail;
+}
+
+Rows comparison_table(const Contenders& all, const std::vector<std::string>& metrics) {
+  Rows rows{{"Metric", "With", "Mean", "Against " + all[0].label}};
+  for (const std::string& metric : metrics) {
+    for (const Contender& each : all) {
+      const bool is_first = &each == all.data();
+      rows.push_back({is_first ? metric : "", each.label,
+                      estimate_text(metric, estimate_of(each.runs, metric)),
+                      is_first ? "" : difference_text(each.runs, all[0].runs, metric)});
+    }
+  }
+  return rows;
+}
+
+// Returns its JSON.
+Json judge_contender(const Contender& each, const Contender& first,
+                     const std::vector<std::string>& metrics, Study& study) {
+  Json figures = Json::object();
+  std::vector<std::string> in_noise;
+  bool differs = false;
+  for (const std::string& metric : metrics) {
+    Json& figure = figures[metric] = estimate_json(estimate_of(each.runs, metric));
+    const std::optional<Estimate> difference = difference_of(each.runs, first.runs, metric);
+    if (&each == &first || !difference) continue;
+    figure["difference"] = estimate_json(difference);
+    figure["within_noise"] = difference->may_be_zero();
+    differs |= !difference->may_be_zero();
+    if (difference->may_be_zero() && difference->mean != 0) in_noise.push_back(metric);
+  }
+  study.add_findings_of(each.label, each.runs);
+  if (&each != &first && (!differs || !in_noise.empty())) {
+    study.findings.push_back(
+        {"within-noise", Severity::kInfo, each.label,
+         fmt::format("Its difference from {} in {} is within the noise between seeds. A larger "
+                     "--seeds narrows the intervals.",
+                     first.label, differs ? some_of(in_noise, 8) : "every metric")});
+  }
+  return {{"label", each.label}, {"metrics", std::move(figures)}};
+}
+
+Json interval_plots(const Contenders& all, const std::vector<std::string>& metrics) {
+  std::vector<std::string> labels;
+  for (const Contender& each : all) labels.push_back(each.label);
+  Json plots = Json::array();
+  for (const std::string& metric : metrics) {
+    const MetricAxis axis = axis_of(metric);
+    Json series = Json::array();
+    bool is_all_zero = true;
+    for (const Contender& each : all) {
+      Json points = Json::array();
+      if (const std::optional<Estimate> value = estimate_of(each.runs, metric)) {
+        points.push_back(
+            {series.size(), value->mean * axis.scale, value->margin.value_or(0) * axis.scale});
+        is_all_zero &= value->mean == 0;
+      }
+      series.push_back({{"name", each.label}, {"points", points}});
+    }
+    if (is_all_zero) continue;
+    plots.push_back({{"title", metric},
+                     {"x", {{"label", ""}, {"categories", labels}}},
+                     {"y", {{"label", axis.label}, {"zero", true}}},
+                     {"series", series},
+                     {"keyless", true}});
+  }
+  return plots;
+}
+
+void add_first_seed_charts(const Contenders& all, Page& page) {
+  Json goodputs = Json::array();
+  Json depths = Json::array();
+  Json slowdowns{Json::array(), Json::array()};
+  Json block{{"type", "timeline"}, {"title", "Over time, on the first seed"}};
+  double deepest = 0;
+  for (const Contender& each : all) {
+    const Json& detail = each.runs[0].detail;
+    if (detail.is_null()) return;
+    block["from"] = std::min(block.value("from", detail["from"]), detail["from"]);
+    block["to"] = std::max(block.value("to", detail["to"]), detail["to"]);
+    goodputs.emplace_back(detail["acked"])["name"] = each.label;
+    Json depth = detail.value("depth", whole_line("none", {}, {}));
+    depth["name"] = fmt::format("{} ({})", each.label, depth["name"].get<std::string>());
+    depths.push_back(std::move(depth));
+    deepest = std::max(deepest, each.runs[0].metric("queue_bytes.max").value_or(0));
+    for (size_t i = 0; i < slowdowns.size(); ++i)
+      slowdowns[i].push_back({{"name", each.label}, {"points", detail["slowdown"][i]}});
+  }
+  block["charts"] = {
+      time_chart("Goodput of all flows", rate_view("", goodputs)),
+      time_chart("The busiest queue", depth_view("", depths, Bytes::from(std::llround(deepest))))};
+  page.add(std::move(block));
+  if (slowdowns[0][0]["points"].size() > 1) {
+    page.add_plots("Slowdown, on the first seed",
+                   {slowdown_plot("Median", slowdowns[0]), slowdown_plot("p99", slowdowns[1])});
+  }
+}
+
+}  // namespace
+
+Study compare(const StudyOptions& options, Runner& runner) {
+  const size_t seeds = options.seeds.value_or(kComparedSeeds);
+  const Grid grid(base_job(options), options.controllers, options.varied, seeds);
+  if (grid.size() < 2 || grid.size() > kMostCompared) {
+    throw InputError(
+        {"compare"},
+        fmt::format("it takes 2 to {} things, and was given {}", kMostCompared, grid.size()),
+        "Give --cc A --cc B, or --vary KEY=A,B. For many, use 'rocelab sweep'.");
+  }
+  std::vector<Job> settings;
+  for (size_t point = 0; point < grid.size(); ++point) settings.push_back(grid.job_at(point));
+  const Outlook outlook = runner.check(settings);
+  std::vector<std::string> metrics = metrics_to_show(options.metrics, outlook.metrics);
+  prepare_output(options);
+
+  std::vector<Job> jobs;
+  for (const Job& job : settings) {
+    add_seeds(job, outlook.seed, seeds, jobs);
+    if (options.output_folder) jobs[jobs.size() - seeds].detail = first_seed_detail;
+  }
+  Study study("compare", "Comparison on " + file_name_of(options),
+              fmt::format("{} settings on the same traffic, with {}.", grid.size(),
+                          seeds_text(outlook.seed, seeds)));
+  study.runs = runner.run(jobs);
+  std::erase_if(metrics, [&](const std::string& metric) { return !mean_of(study.runs, metric); });
+
+  Contenders all;
+  for (size_t point = 0; point < grid.size(); ++point)
+    all.push_back({grid.label_of(point), runs_of(study.runs, point, seeds)});
+  for (const Contender& each : all)
+    study.own["comparison"].push_back(judge_contender(each, all[0], metrics, study));
+  check_signal(study);
+  study.page.add_plots("Means, with their 95% confidence intervals", interval_plots(all, metrics));
+  add_first_seed_charts(all, study.page);
+  study.add_table("The comparison", comparison_table(all, metrics),
+                  "± is the 95% confidence interval over the seeds; a figure without one did not "
+                  "vary. Differences are taken seed by seed.");
+  return study;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,163 @@
+#include "evaluate/gate_checks.h"
+
+#include <fmt/format.h>
+
+#include "core/finding_list.h"
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "evaluate/study.h"
+
+namespace rocelab {
+namespace {
+
+using Outcome = GateCheck::Outcome;
+
+Outcome pass_if(bool holds) { return holds ? Outcome::kPass : Outcome::kFail; }
+
+bool contends(const Evidence& each) {
+  return any_contended(each.candidate) || any_contended(each.baseline);
+}
+
+GateCheck check_contention(const std::vector<Evidence>& scenarios) {
+  const int64_t count = std::ranges::count_if(scenarios, contends);
+  return {"gate-no-contention", "evidence", "there was contention", pass_if(count > 0),
+          count > 0 ? fmt::format("Traffic queued in {} of {}.", count,
+                                  count_of(std::ssize(scenarios), "scenario"))
+                    : "Nothing ever queued, and a controller has no signal where there is no "
+                      "contention. Add a scenario with an incast, or 'standard'."};
+}
+
+GateCheck check_action(const std::vector<Evidence>& scenarios) {
+  std::vector<std::string> acted;
+  std::vector<std::string> idle;
+  for (const Evidence& each : scenarios) {
+    if (!contends(each)) continue;
+    const bool ignored = std::ranges::all_of(
+        each.candidate, [](const RunRecord& run) { return run.has_finding("controller-idle"); });
+    if (any_controlled(each.candidate)) acted.push_back(each.scenario);
+    if (ignored && any_controlled(each.baseline)) idle.push_back(each.scenario);
+  }
+  std::string evidence = fmt::format("It changed rates under contention in {}.",
+                                     count_of(std::ssize(acted), "scenario"));
+  if (acted.empty()) evidence = "It never changed a rate under contention.";
+  if (!acted.empty() && !idle.empty())
+    evidence = fmt::format("It did nothing about congestion in {}, where the baseline did.",
+                           some_of(idle));
+  return {"gate-candidate-idle", "evidence", "the candidate acted",
+          pass_if(!acted.empty() && idle.empty()), evidence};
+}
+
+GateCheck check_errors(Runs all) {
+  const int64_t count = std::ranges::count_if(all, &RunRecord::has_error);
+  return {"gate-run-errors", "evidence", "every run ended without an error", pass_if(count == 0),
+          count == 0 ? fmt::format("All {} did.", all.size())
+                     : fmt::format("{} of {} did not.", count, all.size())};
+}
+
+// The suite loses frames on purpose, and those are not the candidate's doing.
+void check_requirement(const Requirement& asked, const std::vector<Evidence>& scenarios,
+                       std::vector<GateCheck>& checks) {
+  bool has_applied = false;
+  for (const Evidence& each : scenarios) {
+    const Requirement requirement =
+        each.is_standard && asked.metric() == "drops" ? asked.on("buffer_drops") : asked;
+    const Judgement judgement = requirement.judge(each.candidate, each.baseline);
+    has_applied |= judgement.applies;
+    checks.push_back({"gate-requirement", each.scenario, asked.text(),
+                      judgement.applies ? pass_if(judgement.is_met) : Outcome::kSkipped,
+                      judgement.evidence});
+  }
+  // The usual requirements, which are in no file, hold only where they apply.
+  if (!has_applied && !asked.position().source.empty()) {
+    checks.push_back({"gate-requirement", "evidence", asked.text(), Outcome::kFail,
+                      "No scenario gave this figure. Slowdown, for one, needs flows with a size."});
+  }
+}
+
+GateCheck check_entry(const std::string& key, const std::string& text, std::string_view question) {
+  return {"gate-plan-incomplete", "rollout", fmt::format("the plan has its {}", key),
+          pass_if(!text.empty()),
+          text.empty() ? fmt::format("Say under rollout.{} {}.", key, question) : text};
+}
+
+// XML has no way to write most control characters, and the JSON writer mends what is not UTF-8.
+std::string xml_text(const std::string& text) {
+  std::string escaped;
+  for (const char c : Json::parse(json_text(text)).get<std::string>()) {
+    if (std::string_view("<>&\"\n").find(c) != std::string_view::npos) {
+      escaped += fmt::format("&#{:d};", c);
+    } else {
+      escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::vector<GateCheck> check_evidence(const GatePlan& plan, const std::vector<Evidence>& scenarios,
+                                      Runs all) {
+  std::vector<GateCheck> checks{check_contention(scenarios), check_action(scenarios),
+                                check_errors(all)};
+  for (const Requirement& requirement : plan.requirements)
+    check_requirement(requirement, scenarios, checks);
+  return checks;
+}
+
+std::vector<GateCheck> check_rollout(const Rollout& rollout,
+                                     const std::optional<RehearsalResult>& result) {
+  GateCheck harm{"gate-neighbours-harmed", "rollout",
+                 fmt::format("neighbours lose at most {:g}%", 100 * rollout.max_harm),
+                 Outcome::kFail, "The rehearsal did not run to its end."};
+  GateCheck delay{"gate-neighbours-harmed", "rollout",
+                  fmt::format("their RTT grows at most {:g} times", rollout.max_delay),
+                  Outcome::kFail, harm.evidence};
+  GateCheck recovery{"gate-slow-recovery", "rollout", "neighbours recover after a rollback",
+                     Outcome::kFail, harm.evidence};
+  if (rollout.recover_within) recovery.name += " within " + to_string(*rollout.recover_within);
+  if (result) {
+    harm.outcome = pass_if(result->harm <= rollout.max_harm);
+    harm.evidence = fmt::format("They {} {:.1f}%; the first hosts got {:.2f} times their usual.",
+                                result->harm < 0 ? "gained" : "lost", 100 * std::abs(result->harm),
+                                result->share);
+    delay.outcome = pass_if(result->delay <= rollout.max_delay);
+    delay.evidence = fmt::format("It was {:.2f} times its usual.", result->delay);
+    recovery.outcome = pass_if(
+        result->recovery && *result->recovery <= rollout.recover_within.value_or(Duration::max()));
+    recovery.evidence =
+        !result->recovery ? fmt::format("They had not after {}.",
+                                        to_string(Rehearsal::kEnd - Rehearsal::kRollback))
+        : result->recovery->is_zero()
+            ? "At once."
+            : fmt::format("In {}, on the slowest seed.", rounded(*result->recovery));
+  }
+  return {harm, delay, recovery,
+          check_entry("out_of_band", rollout.out_of_band,
+                      "how you reach the hosts if the fabric fails"),
+          check_entry("escalation", rollout.escalation, "who is called if the rollout goes wrong")};
+}
+
+std::string junit_xml(const std::vector<GateCheck>& checks,
+                      const std::vector<std::pair<std::string, std::string>>& properties) {
+  std::string xml = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "  <testsuite name=\"rocelab gate\" tests=\"{}\" failures=\"{}\" errors=\"0\" "
+      "skipped=\"{}\">\n"
+      "    <properties>\n",
+      checks.size(), std::ranges::count(checks, Outcome::kFail, &GateCheck::outcome),
+      std::ranges::count(checks, Outcome::kSkipped, &GateCheck::outcome));
+  for (const auto& [name, value] : properties)
+    xml += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", name, xml_text(value));
+  xml += "    </properties>\n";
+  for (const GateCheck& check : checks) {
+    constexpr std::array<std::string_view, 3> kBodies{
+        "<system-out>{}</system-out>", "<failure message=\"{}\"/>", "<skipped message=\"{}\"/>"};
+    xml += fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
+                       xml_text(check.scope), xml_text(check.name),
+                       fmt::format(fmt::runtime(kBodies.at(static_cast<size_t>(check.outcome))),
+                                   xml_text(check.evidence)));
+  }
+  return xml + "  </testsuite>\n</testsuites>\n";
+}
+
+}  // namespace rocelab

@@ -1,0 +1,33 @@
+// What the gate asks of its evidence.
+#pragma once
+
+#include "evaluate/rehearsal.h"
+
+namespace rocelab {
+
+struct GateCheck {
+  enum class Outcome : uint8_t { kPass, kFail, kSkipped };
+
+  std::string code;  // Of the finding, if it fails.
+  std::string scope;
+  std::string name;
+  Outcome outcome = Outcome::kFail;
+  std::string evidence;
+};
+
+struct Evidence {
+  std::string scenario;
+  bool is_standard = false;
+  Runs candidate;
+  Runs baseline;
+};
+
+std::vector<GateCheck> check_evidence(const GatePlan& plan, const std::vector<Evidence>& scenarios,
+                                      Runs all);
+std::vector<GateCheck> check_rollout(const Rollout& rollout,
+                                     const std::optional<RehearsalResult>& result);
+
+std::string junit_xml(const std::vector<GateCheck>& checks,
+                      const std::vector<std::pair<std::string, std::string>>& properties);
+
+}  // namespace rocelab

@@ -1,0 +1,147 @@
+#include "evaluate/gate_plan.h"
+
+#include <fmt/format.h>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "evaluate/grid.h"
+#include "formats/overrides.h"
+#include "formats/scenario_parts.h"
+#include "formats/section.h"
+#include "formats/yaml.h"
+
+namespace rocelab {
+namespace {
+
+constexpr auto kUsualRequirements = std::to_array<std::string_view>(
+    {"goodput_gbps >= 0.9 * baseline", "slowdown.p99 <= 1.25 * baseline", "drops <= baseline"});
+
+std::vector<std::string> plan_keys() {
+  return {"candidate", "baseline", "scenarios", "seeds", "require", "rollout"};
+}
+
+// `candidate: dcqcn` is short for `candidate: {cc: dcqcn}`.
+void spell_out_sides(Value& root) {
+  for (Value& value : root.items) {
+    if (value.kind != Value::Kind::kText || (value.key != "candidate" && value.key != "baseline"))
+      continue;
+    Value section = Value::map(value.position);
+    section.key = value.key;
+    section.set("cc", value);
+    value = std::move(section);
+  }
+}
+
+Side read_side(Value& value) {
+  text_of(Section(value, {"cc", "params", "pcc"}).need("cc", "./my-controller"));
+  pin_controller_paths(value);
+  return {value.key, value};
+}
+
+std::vector<PlannedScenario> read_scenarios(Value& value,
+                                            const std::vector<std::string>& assignments) {
+  std::vector<PlannedScenario> scenarios;
+  const auto add = [&](std::string name, TextFile file, bool is_standard) {
+    Job job{.scenario = std::make_shared<TextFile>(std::move(file)), .changes = {}};
+    job.changes.assignments = assignments;
+    job.settings["scenario"] = name;
+    scenarios.push_back({std::move(name), std::move(job), is_standard});
+  };
+  for (const Value* const entry : one_or_each(value)) {
+    if (text_of(*entry) != "standard") {
+      const std::filesystem::path path = path_of(*entry);
+      add(entry->text, {path, read_text_file(path, entry->position)}, false);
+      continue;
+    }
+    for (const EmbeddedFile& file : standard_suite()) {
+      add(std::filesystem::path(file.name).stem(),
+          {fmt::format("the standard suite's {}", file.name), std::string(file.text)}, true);
+    }
+  }
+  if (scenarios.empty()) refuse(value, "there is no scenario", "List some files, or 'standard'.");
+  return scenarios;
+}
+
+// A placeholder is no answer.
+std::string read_answer(const Value* value) {
+  if (value == nullptr) return "";
+  if (value->kind != Value::Kind::kText)
+    return value->items.empty() ? "" : std::string(trim(to_yaml(*value)));
+  const std::string text(trim(value->text));
+  const bool is_placeholder =
+      std::ranges::count(split("no none false n/a tbd todo ? -", " "), lower_case(text)) > 0;
+  return is_placeholder ? "" : text;
+}
+
+Rollout read_rollout(Value& value) {
+  Section section(value, {"first_hosts", "max_harm", "max_delay", "recover_within", "out_of_band",
+                          "escalation"});
+  const Value& delay = section.get("max_delay", "4");
+  Rollout rollout{.first_hosts = section.get("first_hosts", "5%"),
+                  .max_harm = fraction_of(section.get("max_harm", "20%")),
+                  .max_delay = parse_number(text_of(delay), delay.position),
+                  .recover_within = {},
+                  .out_of_band = read_answer(section.find("out_of_band")),
+                  .escalation = read_answer(section.find("escalation"))};
+  if (rollout.max_delay < 1)
+    refuse(delay, "max_delay is a factor of 1 or more", "Write one like 4.");
+  if (const Value* const limit = section.find("recover_within"))
+    rollout.recover_within = duration_of(*limit, {}, kLongestRun);
+  return rollout;
+}
+
+}  // namespace
+
+Job Side::on_every_host(Job job) const {
+  job.settings["role"] = role;
+  job.changes.edit = [side = controller, earlier = job.changes.edit](Value& root, Inputs& inputs) {
+    if (earlier) earlier(root, inputs);
+    Inputs unheard;  // That the scenario's parameters are for another controller is no news here.
+    set_controller_everywhere(root, side.at("cc"), unheard);
+    for (const Value& entry : side.items) {
+      if (entry.kind != Value::Kind::kEmpty) override_setting(root["hosts"], entry);
+    }
+  };
+  return job;
+}
+
+GatePlan read_gate_plan(const StudyOptions& options) {
+  const TextFile file = read_named_file(options.file);
+  Value root = parse_yaml(file.text, {file.path, 1});
+  if (root.kind != Value::Kind::kMap || root.find("topology") != nullptr) {
+    refuse(root, "this is not a gate's plan",
+           "A plan has at least 'candidate: {cc: ./my-controller}'; see examples/gate.yaml.");
+  }
+  if (root["baseline"].kind == Value::Kind::kEmpty)
+    root.set("baseline", Value::of("dcqcn", root.position));
+  spell_out_sides(root);
+  std::vector<std::string> for_scenarios;
+  for (const std::string& assignment : options.assignments) {
+    const std::string first(trim(assignment.substr(0, assignment.find_first_of(".[="))));
+    if (std::ranges::count(plan_keys(), first) > 0) {
+      apply_assignment(root, assignment);
+      spell_out_sides(root);
+    } else {
+      for_scenarios.push_back(assignment);
+    }
+  }
+  Section section(root, plan_keys());
+  GatePlan plan;
+  plan.candidate = read_side(section.need("candidate", "{cc: ./my-controller}"));
+  plan.baseline = read_side(section.need("baseline", "{cc: dcqcn}"));
+  plan.scenarios = read_scenarios(section.get("scenarios", "standard"), for_scenarios);
+  plan.seeds = static_cast<size_t>(
+      integer_of(section.get("seeds", "5"), 1,
+                 static_cast<int64_t>(kMostRuns / 2 / (plan.scenarios.size() + 1))));
+  if (section.find("require") == nullptr) {
+    for (const std::string_view text : kUsualRequirements)
+      root["require"].append(Value::of(std::string(text), {}));
+  }
+  for (const Value* const entry : one_or_each(root["require"]))
+    plan.requirements.emplace_back(text_of(*entry), entry->position);
+  plan.rollout = read_rollout(root["rollout"]);
+  plan.resolved_yaml = to_yaml(root);
+  return plan;
+}
+
+}  // namespace rocelab

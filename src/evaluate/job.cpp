@@ -1,0 +1,146 @@
+#include "evaluate/job.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <fstream>
+
+#include "core/digest.h"
+#include "core/text.h"
+#include "doca/compiler.h"
+#include "run/simulation.h"
+
+namespace rocelab {
+namespace {
+
+constexpr int kStoredFormat = 1;
+
+// CBOR, unlike JSON, carries bytes that are not UTF-8.
+std::string packed(const Json& value) {
+  std::string bytes;
+  Json::to_cbor(value, bytes);
+  return bytes;
+}
+
+// Of all that a run depends on, so that a changed input is never answered from the store.
+std::string stored_file_of(const Job& job, const LoadedScenario& loaded) {
+  const ScenarioChanges& changes = job.changes;
+  Json inputs{ROCELAB_VERSION,     job.scenario->text, changes.controller.value_or(""),
+              changes.assignments, changes.varied,     loaded.scenario.seed};
+  for (const TextFile& file : loaded.inputs.copies()) inputs.push_back(file.text);
+  for (const HostSettings& host : loaded.scenario.host_settings) {
+    const std::optional<PccSettings>& pcc = host.controller.pcc;
+    const auto add_program = [&](const PccBuild& build) {
+      inputs.push_back(compile_program(build, host.controller.position).library.filename());
+    };
+    if (pcc) add_program(pcc->build);
+    if (pcc && !pcc->np_folder.empty()) add_program(np_build_of(*pcc));
+  }
+  return fmt::format("{}/{}.json", job.store, digest_of(packed(inputs)));
+}
+
+// Null for a file that is missing or damaged; the run is then made again.
+Json stored_summary(const std::string& file) {
+  Json stored = Json::parse(std::ifstream(file), nullptr, false);
+  const bool is_whole = stored.is_object() && stored["format"] == kStoredFormat &&
+                        stored["summary"].contains("digest") &&
+                        stored["summary"].contains("findings");
+  return is_whole ? stored["summary"] : Json();
+}
+
+}  // namespace
+
+Job Job::with_seed(uint64_t seed) const {
+  Job job = *this;
+  job.changes.seed = std::to_string(seed);
+  job.settings["seed"] = seed;
+  return job;
+}
+
+RunRecord::RunRecord(const Job& job, const std::optional<Answer>& answer) : settings(job.settings) {
+  if (!answer) return;
+  if (answer->kind != Answer::Kind::kDone) {
+    error = answer->text;
+    return;
+  }
+  Json result = Json::from_cbor(answer->text);
+  summary = std::move(result["summary"]);
+  detail = std::move(result["detail"]);
+  file = result["file"];
+  is_resumed = result["resumed"];
+  metrics = metrics_of(summary);
+}
+
+bool RunRecord::has_finding(std::string_view code) const {
+  return ran() && std::ranges::any_of(summary["findings"], [&](const Json& finding) {
+           return finding["code"].get<std::string>() == code;
+         });
+}
+
+bool RunRecord::has_error() const {
+  return !ran() || std::ranges::any_of(summary["findings"], [](const Json& finding) {
+    return finding["severity"] == "error";
+  });
+}
+
+std::optional<double> RunRecord::metric(const std::string& name) const {
+  const auto found = std::ranges::find(metrics, name, &Metrics::value_type::first);
+  return found == metrics.end() ? std::nullopt : found->second;
+}
+
+void RunRecord::save() const {
+  if (file.empty() || is_resumed) return;
+  write_text_file(
+      file, json_text({{"format", kStoredFormat}, {"settings", settings}, {"summary", summary}}));
+}
+
+std::string perform(const Job& job) {
+  const auto start = std::chrono::steady_clock::now();
+  const LoadedScenario loaded = job.load();
+  const std::string file = job.store.empty() ? "" : stored_file_of(job, loaded);
+  Json result{{"file", file}, {"summary", stored_summary(file)}, {"resumed", true}};
+  if (!result["summary"].is_null()) return packed(result);
+
+  Simulation simulation(loaded.scenario);
+  if (job.detail) simulation.record_series();
+  Results results = simulation.run();
+  std::ranges::copy(loaded.inputs.remarks_as_findings(), std::back_inserter(results.findings));
+  std::ranges::stable_sort(results.findings, {}, &Finding::severity);
+  result["resumed"] = false;
+  result["summary"] = Json::parse(summary_json(loaded.scenario, results, cost_since(start)));
+  if (job.detail) result["detail"] = job.detail(loaded.scenario, results);
+  return packed(result);
+}
+
+std::string rehearse(const Job& job) {
+  const LoadedScenario loaded = job.load();
+  const Simulation simulation(loaded.scenario);
+  return json_text({{"seed", loaded.scenario.seed},
+                    {"metrics", metric_names(loaded.scenario, simulation.controller_reports())}});
+}
+
+std::string job_to_text(const Job& job) {
+  const ScenarioChanges& changes = job.changes;
+  Json order{{"path", job.scenario->path},
+             {"text", job.scenario->text},
+             {"set", changes.assignments},
+             {"vary", changes.varied},
+             {"store", job.store}};
+  if (changes.controller) order["cc"] = *changes.controller;
+  if (changes.seed) order["seed"] = *changes.seed;
+  return packed(order);
+}
+
+Job job_from_text(const std::string& text) {
+  const Json order = Json::from_cbor(text);
+  Job job{.scenario = std::make_shared<TextFile>(TextFile{order["path"], order["text"]}),
+          .changes = {},
+          .store = order["store"]};
+  job.changes.assignments = order["set"];
+  job.changes.varied = order["vary"];
+  if (order.contains("cc")) job.changes.controller = order["cc"].get<std::string>();
+  if (order.contains("seed")) job.changes.seed = order["seed"].get<std::string>();
+  return job;
+}
+
+}  // namespace rocelab

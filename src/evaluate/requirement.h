@@ -1,0 +1,47 @@
+// A bound on a metric: "drops <= 0", "queue_bytes.p99 < 500KB", "slowdown.p99 <= 1.1 * baseline".
+#pragma once
+
+#include <string>
+
+#include "evaluate/statistics.h"
+
+namespace rocelab {
+
+struct Judgement {
+  bool applies = true;  // Not if neither side has the metric.
+  // How far inside the bound it is, as a share of the bound; negative is outside.
+  double slack = 0;
+  bool is_met = true;
+  std::string evidence;
+};
+
+class Requirement {
+ public:
+  // Throws an InputError at `at` if it is malformed.
+  Requirement(std::string text, Position at);
+
+  const std::string& text() const { return text_; }
+  const std::string& metric() const { return metric_; }
+  const Position& position() const { return position_; }
+  Requirement on(std::string metric) const;
+
+  // A fixed bound must hold in every run. One on the baseline compares the means.
+  Judgement judge(Runs runs, Runs baseline) const;
+
+ private:
+  void read_bound(std::string_view bound);
+  [[noreturn]] void refuse(std::string_view fault) const;
+
+  std::string text_;
+  Position position_;
+  std::string metric_;
+  std::string relation_;
+  double factor_ = 0;  // Of the baseline.
+  double constant_ = 0;
+};
+
+// Slowdown counts only the flows that finish, so one that stalls the slow ones would look good.
+// Says so if these runs' figure for the metric is flattered in that way, and is otherwise empty.
+std::string survivor_bias(Runs runs, Runs baseline, const std::string& metric);
+
+}  // namespace rocelab

@@ -1,0 +1,97 @@
+#include "evaluate/study.h"
+
+#include <fmt/format.h>
+
+#include "core/text.h"
+#include "report/output_files.h"
+
+namespace rocelab {
+
+void Study::add_findings_of(const std::string& label, Runs some) {
+  std::vector<std::pair<Finding, std::set<const RunRecord*>>> found;
+  const auto add = [&](Finding finding, const RunRecord& run) {
+    auto same = std::ranges::find(found, finding.code, [](auto& each) { return each.first.code; });
+    if (same == found.end()) same = found.insert(same, {std::move(finding), {}});
+    same->second.insert(&run);
+  };
+  for (const RunRecord& run : some) {
+    if (!run.error.empty())
+      add({"run-failed", Severity::kError, label,
+           fmt::format("{}", fmt::join(split(run.error, "\n"), "."))},
+          run);
+    for (const Json& finding : run.ran() ? run.summary["findings"] : Json::array()) {
+      if (finding["severity"] == "info") continue;
+      add({finding["code"], finding["severity"] == "error" ? Severity::kError : Severity::kWarning,
+           fmt::format("{}: {}", label, finding["where"].get<std::string>()), finding["message"]},
+          run);
+    }
+  }
+  for (auto& [finding, where] : found) {
+    if (some.size() > 1)
+      finding.where += fmt::format(", in {} of {} runs", where.size(), some.size());
+    findings.push_back(std::move(finding));
+  }
+}
+
+void Study::add_table(const std::string& title, const Rows& rows, const std::string& note) {
+  if (rows.size() < 2) return;
+  text += "\n" + terminal_table(rows) + (note.empty() ? "" : "\n" + terminal_paragraph(note));
+  page.add_table(title, rows, note);
+}
+
+Job base_job(const StudyOptions& options) {
+  Job job{.scenario = std::make_shared<TextFile>(read_named_file(options.file)), .changes = {}};
+  job.changes.assignments = options.assignments;
+  return job;
+}
+
+std::string file_name_of(const StudyOptions& options) {
+  return std::filesystem::path(options.file).filename();
+}
+
+void prepare_output(const StudyOptions& options) {
+  if (options.output_folder) prepare_folder(*options.output_folder);
+}
+
+void add_seeds(const Job& job, uint64_t first, size_t count, std::vector<Job>& jobs) {
+  for (size_t i = 0; i < count; ++i) jobs.push_back(job.with_seed(first + i));
+}
+
+std::string seeds_text(uint64_t first, size_t count) {
+  return count == 1
+             ? fmt::format("seed {}", first)
+             : fmt::format("seeds {} {} {}", first, count == 2 ? "and" : "to", first + count - 1);
+}
+
+Runs runs_of(Runs all, size_t nth, size_t count) { return all.subspan(nth * count, count); }
+
+bool any_contended(Runs runs) {
+  return std::ranges::any_of(runs, [](const RunRecord& run) {
+    return run.ran() && run.summary.value("contended", false);
+  });
+}
+
+// A program that hands every event to the card's own DCQCN has flows that slow down, but is idle.
+bool any_controlled(Runs runs) {
+  return std::ranges::any_of(runs, [](const RunRecord& run) {
+    return run.metric("controlled_flows") > 0 && !run.has_finding("controller-idle");
+  });
+}
+
+void check_signal(Study& study) {
+  const Runs runs = study.runs;
+  if (std::ranges::all_of(runs, &RunRecord::has_error)) return;
+  const bool was_provoked = std::ranges::any_of(
+      runs, [](const RunRecord& run) { return run.ran() && !run.has_finding("no-contention"); });
+  const bool has_acted = std::ranges::any_of(
+      runs, [](const RunRecord& run) { return run.metric("controlled_flows") > 0; });
+  if (was_provoked && has_acted) return;
+  study.findings.push_back(
+      {"no-contention", Severity::kInfo, "fabric",
+       fmt::format(
+           "{}, so these runs say nothing about the controllers. Send from several hosts to "
+           "one, or raise the load.",
+           was_provoked ? "No controller ever changed a rate" : "Nothing ever queued")});
+}
+
+}  // namespace rocelab

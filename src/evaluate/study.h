@@ -1,0 +1,57 @@
+// What compare, sweep, tune and gate have in common: their input, and the form of their result.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evaluate/runner.h"
+#include "evaluate/statistics.h"
+#include "evaluate/studies.h"
+#include "report/page.h"
+
+namespace rocelab {
+
+struct Study {
+  Study(std::string name, const std::string& title, const std::string& subtitle)
+      : command(std::move(name)), text(terminal_paragraph(subtitle)), page(title, subtitle) {}
+
+  // The errors and warnings of these runs, each code once, as found under this label.
+  void add_findings_of(const std::string& label, Runs some);
+  // To the terminal and to the page.
+  void add_table(const std::string& title, const Rows& rows, const std::string& note = {});
+
+  std::string command;
+  std::vector<RunRecord> runs;
+  std::vector<Finding> findings;
+  Json own = Json::object();  // The command's own keys in the JSON.
+  std::string text;           // For the terminal, before the findings.
+  std::string conclusion;     // After them.
+  Page page;                  // The findings go in front of it.
+  std::map<std::string, std::string> files;
+};
+
+Study compare(const StudyOptions& options, Runner& runner);
+Study sweep(const StudyOptions& options, Runner& runner);
+Study tune(const StudyOptions& options, Runner& runner);
+Study gate(const StudyOptions& options, Runner& runner);
+
+// The scenario, with --set.
+Job base_job(const StudyOptions& options);
+std::string file_name_of(const StudyOptions& options);
+// Makes the output folder, once the input is known to be good.
+void prepare_output(const StudyOptions& options);
+// One job for each of so many seeds, from `first` on.
+void add_seeds(const Job& job, uint64_t first, size_t count, std::vector<Job>& jobs);
+// "seeds 1 to 5".
+std::string seeds_text(uint64_t first, size_t count);
+// Those of the nth setting, where each has `count`.
+Runs runs_of(Runs all, size_t nth, size_t count);
+
+bool any_contended(Runs runs);
+bool any_controlled(Runs runs);
+// Says so if the runs cannot tell one controller from another.
+void check_signal(Study& study);
+
+}  // namespace rocelab

@@ -1,0 +1,28 @@
+// Adaptive routing: each packet leaves by the equal-cost port where it would wait least.
+//
+// The real chip grades its queues coarsely and its thresholds are not public. This one sees them
+// exactly, and knows nothing of congestion farther on.
+#include "fabric/switch/switch.h"
+
+namespace rocelab {
+
+PortId Switch::least_loaded(std::span<const PortId> choices, uint32_t priority, Time now) {
+  const size_t first = random_.below(choices.size());
+  PortId best = choices[first];
+  Duration least = Duration::max();
+  for (size_t turn = 0; turn < choices.size() && !least.is_zero(); ++turn) {
+    const size_t index = first + turn;
+    const PortId out = choices[index < choices.size() ? index : index - choices.size()];
+    const Egress& egress = egress_[out];
+    const Port& port = port_at(out);
+    Duration wait = std::max(port.busy_until - now, Duration());
+    if (!egress.queued.is_zero()) wait += time_to_send(egress.queued, port.rate);
+    if (has_bit(egress.stopped, egress.class_of_priority[priority])) wait += 1_s;
+    if (wait >= least) continue;
+    least = wait;
+    best = out;
+  }
+  return best;
+}
+
+}  // namespace rocelab

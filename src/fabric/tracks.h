@@ -1,0 +1,75 @@
+// What the fabric records over time, when a report is wanted.
+#pragma once
+
+#include <optional>
+
+#include "core/timeline.h"
+#include "fabric/nic/message_run.h"
+
+namespace rocelab {
+
+// Summed over many nodes.
+struct Signals {
+  Signals() = default;
+  explicit Signals(const TimeGrid& first)
+      : grid(first),
+        acked(Timeline::Keeps::kSum, first),
+        marks(acked),
+        cnps(acked),
+        pauses(acked),
+        drops(acked) {}
+
+  std::optional<TimeGrid> grid;  // Empty if nothing is recorded.
+  Timeline acked;                // Bytes of payload.
+  Timeline marks;
+  Timeline cnps;
+  Timeline pauses;
+  Timeline drops;
+};
+
+// One sender. Like TCP, it times one packet in each round trip, and none that is sent again.
+class FlowTrack {
+ public:
+  explicit FlowTrack(const TimeGrid& grid)
+      : sent_(Timeline::Keeps::kSum, grid), rate_(Timeline::Keeps::kPeak, grid), rtt_(rate_) {}
+
+  void on_sent(Psn psn, Bytes payload, bool asks_for_ack, bool is_resent, Time now) {
+    if (is_resent) {
+      timed_ = kNone;
+      return;
+    }
+    sent_.add(now, payload.count());
+    if (timed_ != kNone || !asks_for_ack) return;
+    timed_ = psn;
+    timed_at_ = now;
+  }
+
+  void on_acked(Psn next, Time now) {
+    if (timed_ == kNone || next <= timed_) return;
+    timed_ = kNone;
+    rtt_.hold(0, now);
+    rtt_.hold((now - timed_at_).ns(), now);
+  }
+
+  // Zero once it is over.
+  void on_rate(Rate rate, Time now) {
+    rate_.hold(last_rate_.bps(), now);
+    last_rate_ = rate;
+  }
+
+  const Timeline& sent() const { return sent_; }  // Bytes of new payload.
+  const Timeline& rate() const { return rate_; }  // The controller's, in bits a second.
+  const Timeline& rtt() const { return rtt_; }    // Nanoseconds.
+
+ private:
+  static constexpr Psn kNone = -1;
+
+  Timeline sent_;
+  Timeline rate_;
+  Timeline rtt_;
+  Rate last_rate_;
+  Psn timed_ = kNone;
+  Time timed_at_;
+};
+
+}  // namespace rocelab

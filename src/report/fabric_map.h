@@ -1,0 +1,10 @@
+// The block of the report that draws the fabric. page/map.js gives its form.
+#pragma once
+
+#include "report/findings_json.h"
+
+namespace rocelab {
+
+Json fabric_map(const Topology& topology, const Results& results);
+
+}  // namespace rocelab

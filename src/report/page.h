@@ -1,0 +1,46 @@
+// report.html: a list of blocks as JSON, which the scripts of page/ draw. Users' text reaches the
+// page only as JSON strings, and the scripts only ever show it as text.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/embedded_file.h"
+#include "report/findings_json.h"
+#include "report/terminal.h"
+
+namespace rocelab {
+
+std::span<const EmbeddedFile> page_files();
+std::span<const EmbeddedFile> chart_library();
+
+struct Figure {
+  std::string label;
+  std::string value;
+  std::string detail{};
+};
+
+class Page {
+ public:
+  Page(const std::string& title, const std::string& subtitle);
+
+  // A verdict goes first and the findings next, whenever they are added.
+  void add_verdict(bool is_good, const std::string& headline, const std::string& text);
+  void add_findings(const std::vector<Finding>& findings);
+  void add_figures(const std::vector<Figure>& figures);
+  // Nothing, if there is only the heading.
+  void add_table(const std::string& title, const Rows& rows, const std::string& note = {});
+  void add_code(const std::string& title, const std::string& text, bool is_folded);
+  // Each is {title, x, y, series}, as page/plots.js describes. Nothing, if there are none.
+  void add_plots(const std::string& title, Json plots, const std::string& note = {});
+  // Any other block: see page/timeline.js and page/map.js.
+  void add(Json block);
+
+  std::string html() const;
+
+ private:
+  Json data_;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,55 @@
+/* global element, note, drawTimeline, drawPlots, drawMap */
+/* exported drawPage */
+
+function drawVerdict(block, section) {
+  section.append(element('div', block.good ? 'verdict good' : 'verdict error',
+    element('b', '', block.headline), element('p', '', block.text)));
+}
+
+function drawFindings(block, section) {
+  if (block.findings.length === 0) section.append(element('p', '', 'None.'));
+  for (const finding of block.findings) {
+    section.append(element('div', `finding ${finding.severity}`,
+      element('b', '', finding.severity), element('code', '', finding.code), finding.where,
+      element('p', '', finding.message), finding.command ? element('pre', '', finding.command) : ''));
+  }
+}
+
+function drawFigures(block, section) {
+  section.append(element('div', 'figures', ...block.figures.map(figure =>
+    element('div', '', note(figure.label), element('b', '', figure.value), note(figure.detail)))));
+}
+
+function drawTable(block, section) {
+  const [heading, ...rows] = block.rows;
+  const isNumber = text => /^([-+]?[\d,.]+(e[-+]\d+)?( ?[%a-zA-Z/]{1,4})?|-|)$/.test(text);
+  const aligned = heading.map((_, i) => i > 0 && rows.every(row => isNumber(row[i])) ? 'number' : '');
+  const tones = new Map([['pass', 'good'], ['FAIL', 'error']]);
+  const line = (tag, row) =>
+    element('tr', '', ...row.map((text, i) => element(tag, tones.get(text) || aligned[i], text)));
+  section.append(element('div', 'scroll',
+    element('table', '', line('th', heading), ...rows.map(row => line('td', row)))));
+}
+
+function drawCode(block, section) {
+  const code = element('pre', '', block.text);
+  section.append(block.folded ? element('details', '', element('summary', '', 'Show'), code) : code);
+}
+
+function drawPage() {
+  const page = JSON.parse(document.getElementById('data').textContent);
+  const painters = {
+    verdict: drawVerdict, findings: drawFindings, figures: drawFigures, table: drawTable,
+    code: drawCode, timeline: drawTimeline, plots: drawPlots, map: drawMap,
+  };
+  const main = document.querySelector('main');
+  document.title = `${page.title} - rocelab`;
+  main.append(element('h1', '', page.title), element('p', '', page.subtitle));
+  for (const block of page.blocks) {
+    const section = element('section', '', block.title ? element('h2', '', block.title) : '');
+    main.append(section);
+    painters[block.type](block, section);
+    if (block.note) section.append(note(block.note));
+  }
+  main.append(element('footer', '', 'Modelled by rocelab. Nothing here was measured on hardware.'));
+}

@@ -1,0 +1,133 @@
+#include "report/run_page.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "report/charts.h"
+#include "report/collective_table.h"
+#include "report/fabric_map.h"
+#include "report/page.h"
+
+namespace rocelab {
+namespace {
+
+template <class Count>
+std::string grouped(Count count) {
+  return fmt::to_string(fmt::group_digits(count));
+}
+
+std::vector<Figure> figures_of(const Topology& topology, const Results& results) {
+  const Totals& totals = results.totals;
+  std::vector<Figure> figures{
+      {"Flows finished", grouped(totals.finished_flows),
+       fmt::format("of {}, in {}", grouped(results.flows.size()),
+                   rounded(results.end - results.start))},
+      {"Goodput", rounded(totals.goodput),
+       totals.fairness ? fmt::format("fairness {:.3f}", *totals.fairness) : ""}};
+  if (const auto& slowdown = totals.slowdown) {
+    figures.push_back({"Slowdown, p99", fmt::format("{:.2f}", slowdown->p99),
+                       fmt::format("median {:.2f}", slowdown->p50)});
+  }
+  if (totals.busiest_port) {
+    figures.push_back({"Busiest queue, p99", rounded(totals.queue.p99),
+                       topology.place_name(*totals.busiest_port)});
+  }
+  figures.push_back({"ECN marks", grouped(totals.ecn_marks), count_of(totals.cnps, "CNP")});
+  figures.push_back({"Pause frames", grouped(totals.pause_frames), count_of(totals.drops, "drop")});
+  return figures;
+}
+
+Json slowdown_distribution(const Results& results) {
+  constexpr size_t kMostSteps = 400;
+  std::vector<double> slowdowns;
+  for (const FlowResult& flow : results.flows) {
+    if (flow.finished()) slowdowns.push_back(flow.slowdown());
+  }
+  std::ranges::sort(slowdowns);
+  const size_t steps = std::min(slowdowns.size(), kMostSteps);
+  Json points = Json::array();
+  for (size_t step = 1; step <= steps; ++step) {
+    const size_t count = slowdowns.size() * step / steps;
+    points.push_back({slowdowns[count - 1],
+                      100 * static_cast<double>(count) / static_cast<double>(slowdowns.size())});
+  }
+  return {{"title", "Distribution"},
+          {"x", {{"label", "Slowdown (times the ideal)"}, {"log", true}}},
+          {"y", {{"label", "Flows no slower (%)"}, {"zero", true}}},
+          {"series", {{{"name", "Flows"}, {"points", points}}}}};
+}
+
+void add_slowdowns(const Results& results, Page& page) {
+  if (!results.totals.slowdown) return;
+  const Json lines = slowdown_by_size(results, {50, 95, 99});
+  const Json series{{{"name", "median"}, {"points", lines[0]}},
+                    {{"name", "p95"}, {"points", lines[1]}},
+                    {{"name", "p99"}, {"points", lines[2]}}};
+  page.add_plots("Slowdown",
+                 {slowdown_plot("By flow size", series), slowdown_distribution(results)},
+                 "A flow's completion time, over that of the same flow alone in the fabric.");
+}
+
+// Unfinished ones come first, and then those with the most slowdown or else the least goodput.
+Rows slowest_flows(const Topology& topology, const Results& results) {
+  constexpr size_t kShown = 10;
+  std::vector<size_t> ids(results.flows.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  const auto shown = ids.begin() + static_cast<ptrdiff_t>(std::min(ids.size(), kShown));
+  std::ranges::partial_sort(ids, shown, {}, [&](size_t id) {
+    const FlowResult& flow = results.flows[id];
+    return std::tuple(!flow.started(), flow.finished(),
+                      flow.finished() ? -flow.slowdown() : flow.goodput().gbps(), id);
+  });
+  ids.erase(shown, ids.end());
+  Rows rows{{"Flow", "From", "To", "Size", "Took", "Slowdown", "Goodput", "CNPs", "Limited by"}};
+  for (const size_t id : ids) {
+    const FlowResult& flow = results.flows[id];
+    if (!flow.started()) break;
+    rows.push_back(
+        {std::to_string(id), topology.node(flow.spec.source).name,
+         topology.node(flow.spec.destination).name, flow.is_sized() ? rounded(flow.spec.size) : "-",
+         flow.finished() ? rounded(flow.lifetime()) : "-",
+         flow.finished() ? fmt::format("{:.2f}", flow.slowdown()) : "-", rounded(flow.goodput()),
+         grouped(flow.outcome.cnps), std::string(name_of(flow.outcome.limited_by))});
+  }
+  return rows;
+}
+
+Rows counters_of(const Results& results) {
+  Rows rows{{"Controller", "Counter", "Over all NICs"}};
+  for (const PccReport& report : results.controllers) {
+    for (const auto& [name, total] : report.counters)
+      rows.push_back({report.name, name, grouped(total)});
+    for (size_t type = 0; type < kEventNames.size(); ++type) {
+      const int64_t handled = report.tally.handled[type];
+      if (handled > 0)
+        rows.push_back(
+            {report.name, fmt::format("{} events", kEventNames[type]), grouped(handled)});
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string run_page(const LoadedScenario& loaded, const Results& results) {
+  const Topology& topology = loaded.scenario.topology;
+  Page page(loaded.name,
+            fmt::format("{}, digest {}", scenario_heading(loaded.scenario), results.digest));
+  page.add_findings(results.findings);
+  page.add_figures(figures_of(topology, results));
+  if (!results.collectives.empty()) page.add_code("Collectives", collective_table(results), false);
+  if (results.series) page.add(run_timeline(topology, results));
+  add_slowdowns(results, page);
+  page.add(fabric_map(topology, results));
+  page.add_table("The slowest flows", slowest_flows(topology, results), "flows.csv has them all.");
+  page.add_table("The controller's counters", counters_of(results));
+  page.add_code("Resolved settings", loaded.resolved_yaml, true);
+  return page.html();
+}
+
+}  // namespace rocelab

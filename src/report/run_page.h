@@ -1,0 +1,13 @@
+// The report.html of one run.
+#pragma once
+
+#include <string>
+
+#include "formats/scenario_file.h"
+#include "run/results.h"
+
+namespace rocelab {
+
+std::string run_page(const LoadedScenario& loaded, const Results& results);
+
+}  // namespace rocelab

@@ -1,0 +1,137 @@
+#include "run/series.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <set>
+
+namespace rocelab {
+namespace {
+
+constexpr size_t kMostFollowed = 64;
+constexpr size_t kMostQueues = 12;
+
+// Every queue keeps a series, since nobody knows beforehand which will matter.
+size_t buckets_for(const Scenario& scenario) {
+  constexpr size_t kBudget = 4 << 20;
+  const size_t ports = 2 * scenario.topology.links().size();
+  return scenario.series.points.value_or(
+      std::clamp<size_t>(std::bit_floor(kBudget / std::max<size_t>(ports, 1)), 64, 1024));
+}
+
+// Starting near the final width saves most of the work of merging.
+TimeGrid first_grid(const Scenario& scenario, const std::vector<FlowSpec>& flows,
+                    const Fabric& fabric, Time start) {
+  Time soonest_end = start;
+  for (FlowId id = 0; id < flows.size() && !flows[id].is_background(); ++id) {
+    soonest_end =
+        std::max(soonest_end, flows[id].size == kEndless
+                                  ? scenario.stop
+                                  : flows[id].start + fabric.connection(id).baseline.completion);
+  }
+  const TimeGrid finest{start, 125_ns, buckets_for(scenario)};
+  return finest.reaching(std::min(soonest_end, scenario.stop) - 1_ps);
+}
+
+// All of a few. Of many, the largest, and as many again from all over the list.
+std::vector<FlowId> flows_to_follow(const Scenario& scenario, const std::vector<FlowSpec>& flows) {
+  if (!scenario.series.flows.empty()) return scenario.series.flows;
+  std::vector<FlowId> ids(
+      static_cast<size_t>(std::ranges::find_if(flows, &FlowSpec::is_background) - flows.begin()));
+  std::iota(ids.begin(), ids.end(), 0);
+  if (ids.size() <= kMostFollowed) return ids;
+  std::ranges::stable_sort(ids, std::greater(), [&](FlowId id) { return flows[id].size; });
+  constexpr size_t kHalf = kMostFollowed / 2;
+  std::set<FlowId> chosen(ids.begin(), ids.begin() + kHalf);
+  for (size_t i = 0; i < kHalf; ++i)
+    chosen.insert(static_cast<FlowId>((2 * i + 1) * ids.size() / kMostFollowed));
+  return {chosen.begin(), chosen.end()};
+}
+
+// The lowest level at which one of the switch's groups paused, or would have.
+std::optional<Bytes> pause_level_at(NodeId node, const Scenario& scenario, const Results& results) {
+  std::optional<Bytes> lowest;
+  for (PortId port = 0; port < scenario.topology.node(node).links.size(); ++port) {
+    for (const QosCounters& row : results.port({node, port}).qos) {
+      if (row.lossless && !row.group_fill.peak.is_zero())
+        lowest = std::min(lowest.value_or(Bytes::max()), row.group_fill.threshold);
+    }
+  }
+  return lowest;
+}
+
+}  // namespace
+
+SeriesRecorder::SeriesRecorder(const Scenario& scenario, const std::vector<FlowSpec>& flows,
+                               Fabric& fabric, Time start)
+    : scenario_(scenario),
+      fabric_(fabric),
+      grid_(first_grid(scenario, flows, fabric, start)),
+      followed_(flows_to_follow(scenario, flows)) {
+  fabric.record_on(grid_);
+  for (const FlowId flow : followed_) fabric.follow(flow, tracks_.emplace_back(grid_));
+}
+
+Series SeriesRecorder::finish(const Results& results) {
+  Series series;
+  series.grid = grid_.reaching(results.end - 1_ps);
+  series.buckets = series.grid.index_of(results.end - 1_ps) + 1;
+  const auto values = [&](const Timeline& timeline) {
+    return timeline.values(series.grid, series.buckets);
+  };
+  for (const auto& [total, part] : {std::pair(&series.acked, &Signals::acked),
+                                    {&series.marks, &Signals::marks},
+                                    {&series.cnps, &Signals::cnps},
+                                    {&series.pauses, &Signals::pauses},
+                                    {&series.drops, &Signals::drops}}) {
+    *total = values(fabric_.signals().*part);
+  }
+  for (size_t i = 0; i < followed_.size(); ++i) {
+    FlowTrack& track = tracks_[i];
+    track.on_rate({}, results.end);
+    series.flows.push_back(
+        {followed_[i], values(track.sent()), values(track.rate()), values(track.rtt())});
+  }
+  series.queues = deepest_queues(results, series);
+  return series;
+}
+
+std::vector<QueueSeries> SeriesRecorder::deepest_queues(const Results& results,
+                                                        const Series& series) const {
+  std::vector<std::pair<const PortResult*, const QosCounters*>> used;
+  for (const PortResult& port : results.ports) {
+    for (const QosCounters& row : port.qos) {
+      if (!row.queue_fill.peak.is_zero()) used.emplace_back(&port, &row);
+    }
+  }
+  std::ranges::stable_sort(used, std::greater(), [&](const auto& queue) {
+    return std::pair(queue.first->end == results.totals.busiest_port &&
+                         queue.second->queue_fill.peak >= queue.first->queue.max,
+                     queue.second->queue_fill.peak);
+  });
+  used.resize(std::min(used.size(), kMostQueues));
+
+  std::vector<QueueSeries> queues;
+  for (const auto& [port, row] : used) {
+    QueueSeries queue{port->end, row->index,
+                      fabric_.switch_at(port->end.node)
+                          .depth_timeline(port->end.port, row->index, results.end)
+                          .values(series.grid, series.buckets)};
+    const Bytes peak = Bytes::from(std::ranges::max(queue.depth));
+    if (peak.is_zero() || (!queues.empty() && peak < 16_KB)) continue;
+    // Thresholds count whole cells, and depths count frames.
+    const auto as_frames = [share = ratio(peak, row->queue_fill.peak)](Bytes cells) {
+      return cells == Bytes::max() ? std::nullopt : std::optional(cells.scaled(share));
+    };
+    queue.ecn_min = as_frames(row->ecn.min);
+    queue.ecn_max = as_frames(row->ecn.max);
+    queue.drop = as_frames(row->queue_fill.threshold);
+    if (!queue.drop)
+      queue.pause =
+          as_frames(pause_level_at(port->end.node, scenario_, results).value_or(Bytes::max()));
+    queues.push_back(std::move(queue));
+  }
+  return queues;
+}
+
+}  // namespace rocelab

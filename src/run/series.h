@@ -1,0 +1,30 @@
+// A run's time series: the fabric's signals, some of its flows, and its deepest queues.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "fabric/fabric.h"
+#include "run/results.h"
+
+namespace rocelab {
+
+class SeriesRecorder {
+ public:
+  // Before the run, whose first flow begins at `start`.
+  SeriesRecorder(const Scenario& scenario, const std::vector<FlowSpec>& flows, Fabric& fabric,
+                 Time start);
+
+  Series finish(const Results& results);
+
+ private:
+  std::vector<QueueSeries> deepest_queues(const Results& results, const Series& series) const;
+
+  const Scenario& scenario_;
+  const Fabric& fabric_;
+  TimeGrid grid_;
+  std::vector<FlowId> followed_;
+  std::deque<FlowTrack> tracks_;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,21 @@
+// Turns a collective into flows that wait on each other: a queue pair for each channel and each two
+// ranks that talk, as NCCL has. The algorithms are those of Thakur, Rabenseifner and Gropp (2005),
+// and the two trees of Sanders, Speck and Traff (2009).
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "scenario/collective.h"
+
+namespace rocelab {
+
+// Adds a flow, and returns its id.
+using AddChunkedFlow = std::function<uint32_t(NodeId from, NodeId to, Bytes size, Bytes chunk)>;
+
+// No fewer than it will have.
+double most_flows_of(const Collective& job);
+// `job` must outlive the plans.
+std::vector<RankPlan> plan_collective(const Collective& job, const AddChunkedFlow& add_flow);
+
+}  // namespace rocelab

@@ -1,0 +1,117 @@
+#include "support/command_fixture.h"
+#include "support/controller_source.h"
+
+namespace rocelab {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+class Gate : public Command {
+ protected:
+  Gate() {
+    write("plans/s.yaml",
+          "topology: {star: {hosts: 9}, speed: 25G}\ntraffic: [flows: {from: h1-8, to: h0, size: "
+          "1MB}]");
+    write("plans/plan.yaml", R"(candidate: {cc: ./mine, params: {}}
+baseline: {cc: dcqcn}
+scenarios: [s.yaml]
+seeds: 2
+require: ["slowdown.p99 <= 1.1 * baseline", "drops <= 0"]
+rollout: {first_hosts: 5%, out_of_band: BMC <network>, escalation: fabric on-call})");
+  }
+
+  Json verdict_on(const std::string& handler) const {
+    write_controller(*this, "plans/mine", handler);
+    return json_of("gate plans/plan.yaml -o out", 1);
+  }
+
+  static constexpr const char* kItself = "gate plans/plan.yaml --set candidate=dcqcn";
+};
+
+TEST_F(Gate, PassesTheBaselineAgainstItselfOnTheStandardSuite) {
+  const Json gate =
+      json_of(kItself + std::string(" --set scenarios=standard --set seeds=1 -o out"));
+  EXPECT_EQ(gate["verdict"], "pass");
+  EXPECT_EQ(gate["rehearsal"]["harm"], 0);
+  EXPECT_EQ(gate["runs"].size(), 16);
+  for (const Json& run : gate["runs"])
+    EXPECT_EQ(run["summary"]["contended"], true) << run["settings"];
+  for (const char* const file : {"out/junit.xml", "out/report.html", "out/summary.json"})
+    EXPECT_THAT(read(file), HasSubstr("modelled evidence")) << file;
+  EXPECT_THAT(read("out/junit.xml"),
+              testing::AllOf(HasSubstr("failures=\"0\""), HasSubstr("BMC &#60;network")));
+}
+
+TEST_F(Gate, PassesTheExample) {
+  EXPECT_EQ(json_of(R"(gate "$SRC/examples/gate.yaml" --set scenarios=plans/s.yaml --set seeds=1)")
+                ["verdict"],
+            "pass");
+}
+
+TEST_F(Gate, FailsAControllerThatIgnoresCongestion) {
+  EXPECT_THAT(codes_in(verdict_on("results->rate = DOCA_PCC_DEV_MAX_RATE;")),
+              Contains("gate-candidate-idle"));
+}
+
+TEST_F(Gate, FailsAControllerThatOnlyHandsOverToTheFactorys) {
+  EXPECT_THAT(
+      codes_in(verdict_on("doca_pcc_dev_default_internal_algo(ctx, event, attr, results);")),
+      Contains("gate-candidate-idle"));
+}
+
+TEST_F(Gate, FailsAControllerThatStarvesItsNeighbours) {
+  const Json gate =
+      verdict_on("results->rate = about.ev_type == DOCA_PCC_DEV_EVNT_ROCE_CNP ? 700000 : 800000;");
+  EXPECT_THAT(codes_in(gate), testing::AllOf(Contains("gate-neighbours-harmed"),
+                                             testing::Not(Contains("gate-candidate-idle"))));
+  EXPECT_GT(gate["rehearsal"]["delay"], 10);
+  const Json faster =
+      json_of("gate plans/plan.yaml --set topology.speed=100G --set seeds=1 -o out", 1);
+  EXPECT_GT(faster["rehearsal"]["harm"], 0.5);
+  EXPECT_NE(gate["rehearsal"]["recovery_ns"], 0);
+  EXPECT_THAT(read("out/junit.xml"), HasSubstr("<failure message=\"They lost"));
+}
+
+TEST_F(Gate, FailsAControllerThatCrashesAndNamesItsSource) {
+  const Json gate = verdict_on(kCrashAtACnp);
+  EXPECT_EQ(gate["verdict"], "fail");
+  EXPECT_THAT(codes_in(gate), testing::IsSupersetOf({"controller-crash", "gate-run-errors"}));
+  EXPECT_EQ(gate["candidate"]["sha256"],
+            sh("cd plans/mine && sha256sum main.c | sha256sum").output.substr(0, 64));
+}
+
+TEST_F(Gate, FailsAPlanThatNeverContendsEvenWithMarksInjected) {
+  const std::string alone = kItself + std::string(" --set traffic.0.flows.from=h1");
+  for (const std::string& arguments :
+       {alone, alone + " --set 'faults=[{link: [h1, sw0], mark: 1%}]'"})
+    EXPECT_THAT(codes_in(json_of(arguments, 1)),
+                testing::IsSupersetOf({"gate-no-contention", "no-contention"}));
+}
+
+TEST_F(Gate, RefusesAPassWithoutAWayBackOrWithARequirementMissed) {
+  for (const auto& [change, code] : std::vector<std::pair<std::string, std::string>>{
+           {"rollout.out_of_band=", "gate-plan-incomplete"},
+           {"rollout.escalation=TBD", "gate-plan-incomplete"},
+           {"'require=goodput_gbps > baseline'", "gate-requirement"}}) {
+    EXPECT_THAT(codes_in(json_of(kItself + (" --set " + change), 1)), testing::ElementsAre(code));
+  }
+}
+
+TEST_F(Gate, RefusesABadPlanBeforeAnyRun) {
+  for (const auto& [change, message] : std::vector<std::pair<std::string, std::string>>{
+           {"'require=[dropz <= 0]'", "'drops'"},
+           {"'require=[drops is 0]'", "no requirement"},
+           {"rollout.first_host=h1", "first_hosts"},
+           {"rollout.first_hosts=h77", "h77"},
+           {"scenarios=gone.yaml", "gone.yaml"},
+           {"candidate.params.rpg_ai_rat=1", "rpg_ai_rate"}}) {
+    const ProcessResult result = sh("rocelab " + (kItself + (" -o out --set " + change)));
+    EXPECT_EQ(result.status, 2) << change;
+    EXPECT_THAT(result.errors, HasSubstr(message));
+    EXPECT_FALSE(std::filesystem::exists(path() / "out"));
+  }
+}
+
+}  // namespace
+}  // namespace rocelab
