@@ -3,7 +3,7 @@ project(rocelab VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ROCELAB_WERROR "Treat warnings as errors" OFF)
 option(ROCELAB_MPI "Let sweeps spread over MPI ranks, if Open MPI is found" ON)
-option(ROCELAB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(ROCELAB_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -23,14 +23,15 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off
 # GCC 12 warns wrongly of overlaps when it joins strings (its bug 105651).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(ROCELAB_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -g1 -fsanitize=${ROCELAB_SANITIZE} -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  add_link_options(-fsanitize=${ROCELAB_SANITIZE})
 endif()
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 if(ROCELAB_MPI)

@@ -8,7 +8,7 @@ endfunction()
 
 rocelab_folder(core PUBLIC fmt::fmt PRIVATE "${XXHASH_LIBRARY}")
 target_include_directories(rocelab_core PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-rocelab_folder(engine PUBLIC rocelab_core)
+rocelab_folder(engine PUBLIC rocelab_core Threads::Threads)
 rocelab_folder(cc PUBLIC rocelab_core)
 # Each algorithm's file has the same shape, and so the same private names.
 set_target_properties(rocelab_cc PROPERTIES UNITY_BUILD OFF)
@@ -23,8 +23,6 @@ rocelab_folder(run PUBLIC rocelab_audit rocelab_traffic rocelab_doca)
 rocelab_folder(report PUBLIC rocelab_run rocelab_formats nlohmann_json::nlohmann_json)
 target_compile_definitions(rocelab_report PUBLIC ROCELAB_VERSION="${PROJECT_VERSION}")
 rocelab_folder(workbench PUBLIC rocelab_report)
-# Under the sanitizers, GCC 12 warns wrongly inside <regex>.
-target_compile_options(rocelab_workbench PRIVATE $<$<BOOL:${ROCELAB_SANITIZE}>:-Wno-maybe-uninitialized>)
 rocelab_folder(evaluate PUBLIC rocelab_workbench PRIVATE "${NLOPT_LIBRARY}")
 if(MPI_C_FOUND)
   target_link_libraries(rocelab_evaluate PRIVATE MPI::MPI_C)
@@ -34,6 +32,13 @@ endif()
 foreach(folder IN ITEMS workbench evaluate)
   target_compile_options(rocelab_${folder} PRIVATE -O1)
 endforeach()
+
+# Nor, under the sanitizers, do these, which do not handle packets.
+if(ROCELAB_SANITIZE)
+  foreach(folder IN ITEMS formats audit report workbench evaluate)
+    target_compile_options(rocelab_${folder} PRIVATE -O0)
+  endforeach()
+endif()
 
 file(GLOB size_files CONFIGURE_DEPENDS traffic/sizes/*.cdf)
 rocelab_embed(rocelab_traffic published_size_files traffic/sizes.h

@@ -2,17 +2,24 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/invariants.cpp support/trial.cpp)
+add_library(test_support STATIC support/any_scenario.cpp support/invariants.cpp support/trial.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC rocelab_report GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC rocelab_report GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_definitions(test_support PUBLIC ROCELAB_SOURCE="${PROJECT_SOURCE_DIR}")
 # Tests spend their time in the libraries, and compile several times faster unoptimised.
 target_compile_options(test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*_test.cpp")
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE test_support rocelab_evaluate rapidcheck)
+target_link_libraries(unit_tests PRIVATE test_support rocelab_evaluate)
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 300)
+
+# Those of them that start threads, for ThreadSanitizer.
+if(ROCELAB_SANITIZE STREQUAL thread)
+  add_executable(thread_tests ../src/engine/engine_test.cpp ../src/run/threads_test.cpp)
+  target_link_libraries(thread_tests PRIVATE test_support)
+  gtest_discover_tests(thread_tests PROPERTIES LABELS threads TIMEOUT 300)
+endif()
 
 file(GLOB end_to_end_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(end_to_end_tests ${end_to_end_sources})

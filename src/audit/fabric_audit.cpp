@@ -124,12 +124,7 @@ FabricAudit audit_fabric(const Scenario& scenario, Given given) {
           checks.findings.take()};
 }
 
-std::vector<Finding> audit_flows(const Scenario& scenario, const std::vector<FlowSpec>& flows,
-                                 const Routes& routes) {
-  PathTrace trace(scenario);
-  for (const FlowSpec& flow : flows) {
-    if (!flow.is_background()) trace.follow_data(flow, routes);
-  }
+std::vector<Finding> audit_flows(PathTrace& trace) {
   FabricChecks checks{.trace = trace};
   checks.check_remarks(Severity::kWarning);
   checks.check_lossy_classes(Severity::kWarning);

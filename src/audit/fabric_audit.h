@@ -43,7 +43,6 @@ struct FabricAudit {
 FabricAudit audit_fabric(const Scenario& scenario, Given given);
 
 // The part of it that a run reports, for the paths that its flows take.
-std::vector<Finding> audit_flows(const Scenario& scenario, const std::vector<FlowSpec>& flows,
-                                 const Routes& routes);
+std::vector<Finding> audit_flows(PathTrace& trace);
 
 }  // namespace rocelab

@@ -31,6 +31,7 @@ struct EventTiming {
 // A NIC, as the code that runs on it sees it.
 struct NicView {
   uint32_t id = 0;
+  uint32_t shard = 0;  // NICs of one shard never run at once, and those of different ones may.
   Rate line_rate;
   Duration clock_offset;
   const Bytes* sent = nullptr;  // Its port's live counts.

@@ -45,6 +45,7 @@ struct Telemetry {
   static constexpr Bytes kIfaRecord = 32_B;
 
   uint32_t hop_count = 0;
+  uint32_t sender_clock = 0;  // The handle has taken its place in the packet.
   std::array<HopRecord, kMostHops> hops{};
 
   // For probes.

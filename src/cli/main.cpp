@@ -56,7 +56,8 @@ void add_run_command(CLI::App& app, RunOptions& options, Action& action) {
       ->type_name("FLOW");
   run->add_option("--seed", options.changes.seed, "Seed every random choice with this")
       ->type_name("N");
-  run->add_option("--threads", options.threads, "Worker threads; this version uses one")
+  run->add_option("--threads", options.threads,
+                  "They change no result; the default is as many as help")
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");
   run->add_flag("--json", options.json, "Print the summary as JSON");

@@ -18,10 +18,12 @@
 namespace rocelab {
 namespace {
 
-Results simulate(const LoadedScenario& loaded, const RunOptions& options,
-                 std::optional<OutputFiles>& files) {
+// `threads` becomes the number that were used.
+Results simulate_once(const LoadedScenario& loaded, const RunOptions& options,
+                      std::optional<OutputFiles>& files, size_t& threads) {
   const OutputToErrors redirected;
-  Simulation simulation(loaded.scenario);
+  Simulation simulation(loaded.scenario, threads);
+  threads = simulation.threads();
   files.emplace(options.output_folder, loaded);
   if (options.output_folder) {
     simulation.capture_into(*options.output_folder);
@@ -29,10 +31,24 @@ Results simulate(const LoadedScenario& loaded, const RunOptions& options,
   }
   Interrupts interrupts;
   ProgressBar bar;
-  Results results = simulation.run([&](const Progress& progress) {
+  return simulation.run([&](const Progress& progress) {
     bar.show(progress.fraction, rounded(progress.simulated) + " simulated");
     return !interrupts.came();
   });
+}
+
+Results simulate(const LoadedScenario& loaded, const RunOptions& options,
+                 std::optional<OutputFiles>& files, size_t& threads) {
+  Results results = simulate_once(loaded, options, files, threads);
+  // A fault ends a window halfway, and how far the other nodes had got depends on their threads.
+  if (results.ending == Ending::kControllerFault && threads > 1) {
+    size_t one = 1;
+    Results again = simulate_once(loaded, options, files, one);
+    if (again.ending != Ending::kInterrupted) {
+      results = std::move(again);
+      threads = one;
+    }
+  }
   std::ranges::copy(loaded.inputs.remarks_as_findings(), std::back_inserter(results.findings));
   if (!options.output_folder && !loaded.scenario.captures.empty()) {
     results.findings.push_back(
@@ -48,11 +64,11 @@ Results simulate(const LoadedScenario& loaded, const RunOptions& options,
 ExitStatus run_command(const RunOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const LoadedScenario loaded = load_scenario(options.scenario, options.changes);
-  if (options.threads > 1) std::fputs("This version runs on one thread.\n", stderr);
+  size_t threads = options.threads;
   std::optional<OutputFiles> files;
-  const Results results = simulate(loaded, options, files);
+  const Results results = simulate(loaded, options, files, threads);
 
-  const RunCost cost = cost_since(start);
+  const RunCost cost = cost_since(start, threads);
   const std::string summary = summary_json(loaded.scenario, results, cost);
   // Files first: a reader that has closed the pipe must not cost the results.
   const std::string where = files->write(results, summary);

@@ -13,7 +13,7 @@ struct RunOptions {
   std::string scenario;
   std::optional<std::string> output_folder;
   ScenarioChanges changes;
-  int threads = 1;
+  size_t threads = 0;  // As many as help.
   bool json = false;
 };
 

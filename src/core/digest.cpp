@@ -9,4 +9,17 @@ std::string digest_of(std::string_view bytes) {
   return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
 }
 
+Digest::Digest() : state_(XXH3_createState(), XXH3_freeState) {
+  if (state_ == nullptr) throw std::bad_alloc();
+  XXH3_64bits_reset(state_.get());
+}
+
+void Digest::add(std::initializer_list<int64_t> numbers) {
+  XXH3_64bits_update(state_.get(), numbers.begin(), numbers.size() * sizeof(int64_t));
+}
+
+std::string Digest::text() const {
+  return fmt::format("{:016x}", XXH3_64bits_digest(state_.get()));
+}
+
 }  // namespace rocelab

@@ -1,5 +1,6 @@
 #include "core/process.h"
 
+#include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -84,6 +85,12 @@ std::optional<ProcessResult> run_process(const std::vector<std::string>& command
   return ProcessResult{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                        output.text(), errors.text(),
                        seconds(usage.ru_utime) + seconds(usage.ru_stime), 1_KiB * usage.ru_maxrss};
+}
+
+size_t usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores))
+                                                          : 1;
 }
 
 }  // namespace rocelab

@@ -21,4 +21,7 @@ struct ProcessResult {
 std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
                                          const std::vector<std::string>& variables = {});
 
+// Those that this process may run on.
+size_t usable_cores();
+
 }  // namespace rocelab

@@ -107,12 +107,17 @@ std::string read_text_file(const std::filesystem::path& path, const Position& na
 }
 
 void write_text_file(const std::filesystem::path& path, std::string_view text) {
+  stream_text_file(path, [&](std::ostream& file) { file << text; });
+}
+
+void stream_text_file(const std::filesystem::path& path,
+                      const std::function<void(std::ostream&)>& write) {
   // A device such as /dev/null must be written to, never replaced.
   const bool in_place = std::filesystem::is_other(path);
   const std::filesystem::path draft =
       in_place ? path.string() : fmt::format("{}.{}.part", path.string(), gettid());
   std::ofstream file(draft, std::ios::binary);
-  file << text;
+  write(file);
   file.close();
   if (!file) {
     const std::string reason = last_system_error();

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,5 +38,8 @@ std::string read_text_file(const std::filesystem::path& path, const Position& na
 
 // Replaces the file in one step, so that a failure leaves the old one whole.
 void write_text_file(const std::filesystem::path& path, std::string_view text);
+// The same, for text too long to hold.
+void stream_text_file(const std::filesystem::path& path,
+                      const std::function<void(std::ostream&)>& write);
 
 }  // namespace rocelab

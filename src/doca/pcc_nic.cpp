@@ -124,7 +124,7 @@ void PccNic::send_mailbox(std::span<const uint8_t> request, Time now) {
         "command-refused",
         "The mailbox handler failed. Check the message's size: each number is 4 bytes.");
   }
-  if (!shared_.log.has_room()) return;
+  if (!shared_.log.has_room(now)) return;
   print(fmt::format("mailbox: {}, {}{:02x}", status == DOCA_PCC_DEV_STATUS_OK ? "OK" : "FAIL",
                     response.empty() ? "no response" : "response ", fmt::join(response, "")));
 }

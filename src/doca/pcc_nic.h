@@ -68,7 +68,7 @@ class PccNic {
   // For the SDK's functions.
   void set_quiet(bool quiet) { quiet_ = quiet; }
   // Whether there is a log for it to go to. A trace is cheap on a card, and a printf is not.
-  bool begin_trace() { return !quiet_ && shared_.log.has_room(); }
+  bool begin_trace() { return !quiet_ && shared_.log.has_room(place_.time); }
   bool begin_print() {
     ++prints_;
     return begin_trace();

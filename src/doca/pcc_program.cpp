@@ -39,27 +39,37 @@ uint32_t value_of(const Setting& setting, const DeclaredParameter& parameter) {
 
 }  // namespace
 
-PccProgram::PccProgram(std::string name, const PccSettings& settings, const Position& named_at)
-    : PccProgram(std::move(name), settings, named_at, compile_program(settings.build, named_at)) {}
+PccProgram::Part::Part(const PccSettings& settings, const Compiled& compiled,
+                       const Position& named_at)
+    : shared{.settings = settings,
+             .copies = {compiled.library, settings.build, named_at},
+             .internal_algorithm = dcqcn().make(Parameters(dcqcn().parameters, {}))} {}
 
 PccProgram::PccProgram(std::string name, const PccSettings& settings, const Position& named_at,
-                       const Compiled& compiled)
+                       size_t shards)
+    : PccProgram(std::move(name), settings, named_at, shards,
+                 compile_program(settings.build, named_at)) {}
+
+PccProgram::PccProgram(std::string name, const PccSettings& settings, const Position& named_at,
+                       size_t shards, const Compiled& compiled)
     : name_(std::move(name)),
-      shared_{.settings = settings,
-              .copies = {compiled.library, settings.build, named_at},
-              .internal_algorithm = dcqcn().make(Parameters(dcqcn().parameters, {}))},
       spare_view_(spare_view()),
-      spare_(spare_view_, shared_) {
+      spare_(spare_view_, parts_.emplace_back(settings, compiled, named_at).shared) {
+  while (parts_.size() < shards) parts_.emplace_back(settings, compiled, named_at);
   if (!is_reaction_point() && settings.np_folder.empty()) {
-    shared_.tally.notes["np-only"] =
+    spare_.shared().tally.notes["np-only"] =
         "This is only a notification point, so the flows ran the card's own DCQCN, which sends no "
         "probes. Run a sender's program, and name this one in hosts.pcc.np.";
   }
   if (compiled.left_out.empty()) return;
-  shared_.tally.notes["file-left-out"] = fmt::format(
+  spare_.shared().tally.notes["file-left-out"] = fmt::format(
       "{} defines again what its neighbour does, and was left out. To run it instead, "
       "name the neighbour in hosts.pcc.exclude.",
       fmt::join(compiled.left_out, " and "));
+}
+
+void PccProgram::log_events_of(uint32_t flow) {
+  for (Part& part : parts_) part.shared.logged_flow = flow;
 }
 
 void PccProgram::rehearse(const std::vector<Setting>& parameters) {
@@ -74,7 +84,7 @@ void PccProgram::rehearse(const std::vector<Setting>& parameters) {
 std::vector<DeclaredSlot> PccProgram::slots() const {
   std::vector<DeclaredSlot> slots;
   for (uint32_t index = 0; index < DOCA_PCC_DEV_MAX_NUM_USER_SLOTS; ++index) {
-    if (const Slot* const slot = spare_.registry().slot(shared_.settings.port, index)) {
+    if (const Slot* const slot = spare_.registry().slot(settings().port, index)) {
       slots.push_back({index, slot->enabled, spare_.registry().algorithm_of(*slot)});
     }
   }
@@ -92,7 +102,7 @@ std::vector<std::string> PccProgram::masked_events() const {
 ParameterWrites PccProgram::writes_of(const std::vector<Setting>& parameters,
                                       std::optional<uint8_t> slot,
                                       std::optional<uint32_t> port) const {
-  const PccSettings& settings = shared_.settings;
+  const PccSettings& settings = this->settings();
   ParameterWrites writes{.slot = slot_to_write(settings, slot), .port = port};
   const Slot* const target = spare_.registry().slot(port.value_or(settings.port), writes.slot);
   std::vector<DeclaredParameter> declared;
@@ -112,15 +122,14 @@ ParameterWrites PccProgram::writes_of(const std::vector<Setting>& parameters,
 
 void PccProgram::check(const ControllerCommand& command) const {
   if (command.port &&
-      spare_.registry().slot(*command.port, slot_to_write(shared_.settings, command.slot)) ==
-          nullptr) {
+      spare_.registry().slot(*command.port, slot_to_write(settings(), command.slot)) == nullptr) {
     throw InputError(command.position,
                      fmt::format("{} has no algorithm there on port {}", name_, *command.port),
                      fmt::format("Choose a port that it sets up. This card has 0 to {}.",
                                  spare_.registry().ports() - 1));
   }
   writes_of(command.parameters, command.slot, command.port);
-  if (command.mailbox && shared_.copies.entry_points().mailbox == nullptr) {
+  if (command.mailbox && entry_points().mailbox == nullptr) {
     throw InputError(
         command.position, fmt::format("{} has no mailbox", name_),
         "Define doca_pcc_dev_user_mailbox_handle in it, or send the message with 'to: np'.");
@@ -130,17 +139,17 @@ void PccProgram::check(const ControllerCommand& command) const {
 void PccProgram::carry_out(const ControllerCommand& command, const NicView& nic, Time now) {
   PccNic& target = nic_for(nic, now);
   if (!target.write_parameters(writes_of(command.parameters, command.slot, command.port), now)) {
-    shared_.tally.notes.try_emplace(
+    spare_.shared().tally.notes.try_emplace(
         "command-refused",
         fmt::format("The controller refused the parameters of {}, so they were not set.",
                     to_string(command.position)));
   }
-  if (command.port.value_or(shared_.settings.port) != shared_.settings.port) {
-    shared_.tally.notes.try_emplace(
+  if (command.port.value_or(settings().port) != settings().port) {
+    spare_.shared().tally.notes.try_emplace(
         "parameters-on-idle-port",
         fmt::format(
             "{} sets parameters on port {}, but the traffic is on port {}, which has its own.",
-            to_string(command.position), command.port.value_or(0), shared_.settings.port));
+            to_string(command.position), command.port.value_or(0), settings().port));
   }
   if (command.mailbox) target.send_mailbox(*command.mailbox, now);
 }
@@ -156,7 +165,8 @@ Needs PccProgram::needs() const {
 }
 
 PccNic& PccProgram::nic_for(const NicView& view, Time now) {
-  const auto [entry, is_new] = nics_.try_emplace(view.id, view, shared_);
+  Part& part = parts_[view.shard];
+  const auto [entry, is_new] = part.nics.try_emplace(view.id, view, part.shared);
   PccNic& nic = entry->second;
   if (is_new) {
     // Every NIC prints the same while it starts, and the rehearsal has logged that once.
@@ -178,18 +188,18 @@ bool PccProgram::answer(ProbeRequest& request, Telemetry& probe) {
                                     .rocelab_size = frame.size,
                                     .rocelab_payload_offset = frame.payload_offset,
                                     .rocelab_arrival_ns = request.nic->clock(request.now),
-                                    .rocelab_port = static_cast<uint8_t>(shared_.settings.port)};
+                                    .rocelab_port = static_cast<uint8_t>(settings().port)};
   // With room to spare, since only the first twelve bytes travel and nothing says so on a card.
   std::array<uint32_t, 128> data{};
   doca_pcc_np_dev_response_packet out{.size = sizeof(probe.answer),
                                       .data = reinterpret_cast<uint8_t*>(data.data()),
                                       .in = &in,
                                       .rocelab_dscp = static_cast<uint8_t>(request.tos >> 2U)};
-  if (!nic_for(*request.nic, request.now).answer_probe(in, out, request.flow, request.now))
-    return false;
+  PccNic& nic = nic_for(*request.nic, request.now);
+  if (!nic.answer_probe(in, out, request.flow, request.now)) return false;
   if (std::any_of(data.begin() + probe.answer.size(), data.end(),
                   [](uint32_t word) { return word != 0; })) {
-    shared_.tally.notes.try_emplace(
+    nic.shared().tally.notes.try_emplace(
         "answer-too-long",
         "The handler wrote more than the 12 bytes that an answer holds. The rest was lost.");
   }

@@ -2,6 +2,7 @@
 // same interface as a built-in algorithm, or as a notification point.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <string>
@@ -17,12 +18,11 @@ namespace rocelab {
 class PccProgram final : public Algorithm, public ProbeResponder {
  public:
   // Compiles and loads it. Throws an InputError if that fails.
-  PccProgram(std::string name, const PccSettings& settings, const Position& named_at);
+  PccProgram(std::string name, const PccSettings& settings, const Position& named_at,
+             size_t shards = 1);
 
-  bool is_reaction_point() const { return shared_.copies.entry_points().algo != nullptr; }
-  bool is_notification_point() const {
-    return shared_.copies.entry_points().answer_probe != nullptr;
-  }
+  bool is_reaction_point() const { return entry_points().algo != nullptr; }
+  bool is_notification_point() const { return entry_points().answer_probe != nullptr; }
 
   // Starts it on a spare NIC, to learn what it declares and to check `parameters` against that.
   // Call it once, before all below. Throws an InputError for a bad setting, or a ControllerFault.
@@ -34,7 +34,7 @@ class PccProgram final : public Algorithm, public ProbeResponder {
   // Throws an InputError if the command cannot be carried out.
   void check(const ControllerCommand& command) const;
   void carry_out(const ControllerCommand& command, const NicView& nic, Time now);
-  void log_events_of(uint32_t flow) { shared_.logged_flow = flow; }
+  void log_events_of(uint32_t flow);
 
   Needs needs() const override;
   std::unique_ptr<FlowController> open(const FlowContext& flow) override;
@@ -43,9 +43,21 @@ class PccProgram final : public Algorithm, public ProbeResponder {
   PccReport report(const Topology& topology) const;
 
  private:
-  PccProgram(std::string name, const PccSettings& settings, const Position& named_at,
+  // The NICs that one thread runs, with a loaded copy of their own.
+  struct alignas(64) Part {
+    Part(const PccSettings& settings, const Compiled& compiled, const Position& named_at);
+
+    PccShared shared;
+    std::map<uint32_t, PccNic> nics;
+  };
+
+  PccProgram(std::string name, const PccSettings& settings, const Position& named_at, size_t shards,
              const Compiled& compiled);
 
+  const PccSettings& settings() const { return parts_[0].shared.settings; }
+  const EntryPoints& entry_points() const { return parts_[0].shared.copies.entry_points(); }
+  // In order of id.
+  std::vector<const PccNic*> all_nics() const;
   // Each starts when it is first needed.
   PccNic& nic_for(const NicView& view, Time now);
   ParameterWrites writes_of(const std::vector<Setting>& parameters, std::optional<uint8_t> slot,
@@ -55,11 +67,10 @@ class PccProgram final : public Algorithm, public ProbeResponder {
   std::vector<Histogram> histogram_totals() const;
 
   std::string name_;
-  PccShared shared_;
+  std::deque<Part> parts_;
   NicView spare_view_;
   PccNic spare_;
   ParameterWrites first_writes_;
-  std::map<uint32_t, PccNic> nics_;
 };
 
 }  // namespace rocelab

@@ -14,32 +14,56 @@ uint64_t combined(DeclaredCounter::Kind kind, uint64_t total, uint64_t value) {
   return take_least ? std::min(total, value) : std::max(total, value);
 }
 
+void add_to(PccTally& total, const PccTally& part) {
+  std::ranges::transform(total.handled, part.handled, total.handled.begin(), std::plus());
+  total.dropped += part.dropped;
+  total.passed_to_internal += part.passed_to_internal;
+  total.on_internal_slot += part.on_internal_slot;
+  total.probes_handled += part.probes_handled;
+  total.log.insert(total.log.end(), part.log.begin(), part.log.end());
+  total.notes.insert(part.notes.begin(), part.notes.end());
+}
+
 }  // namespace
+
+std::vector<const PccNic*> PccProgram::all_nics() const {
+  std::vector<const PccNic*> nics;
+  for (const Part& part : parts_) {
+    for (const auto& [id, nic] : part.nics) nics.push_back(&nic);
+  }
+  std::ranges::sort(nics, {}, [](const PccNic* nic) { return nic->view().id; });
+  return nics;
+}
 
 PccReport PccProgram::report(const Topology& topology) const {
   PccReport report;
   report.name = name_;
-  report.tally = shared_.tally;
+  PrintLog log;
+  for (const Part& part : parts_) {
+    add_to(report.tally, part.shared.tally);
+    log.merge(part.shared.log);
+  }
   if (counts_past_declared()) {
     report.tally.notes["undeclared-counter"] =
         "It wrote past the counters that it declared. On a card, that memory is something else's.";
   }
   report.counters = counter_totals();
   report.histograms = histogram_totals();
-  for (const PrintedLine& line : shared_.log.lines()) {
+  for (const PrintedLine& line : log.lines()) {
     report.lines.push_back(line.nic == ControllerFault::kNone
                                ? fmt::format("init: {}", line.text)
                                : fmt::format("{} at {} ns: {}", topology.node(line.nic).name,
                                              line.time.ns(), line.text));
   }
-  report.lines_dropped = shared_.log.dropped();
+  report.lines_dropped = log.dropped();
   return report;
 }
 
 bool PccProgram::counts_past_declared() const {
+  const std::vector<const PccNic*> nics = all_nics();
   for (const DeclaredSlot& slot : slots()) {
-    for (const auto& [node, nic] : nics_) {
-      const Slot* const live = nic.registry().slot(shared_.settings.port, slot.slot);
+    for (const PccNic* const nic : nics) {
+      const Slot* const live = nic->registry().slot(settings().port, slot.slot);
       if (live != nullptr &&
           std::ranges::max(std::span(live->counters).subspan(slot.algorithm.counters.size())) != 0)
         return true;
@@ -50,14 +74,15 @@ bool PccProgram::counts_past_declared() const {
 
 // Names carry their slot only where a program uses several.
 std::vector<PccReport::Counter> PccProgram::counter_totals() const {
+  const std::vector<const PccNic*> nics = all_nics();
   std::vector<PccReport::Counter> totals;
   const std::vector<DeclaredSlot> declared = slots();
   for (const DeclaredSlot& slot : declared) {
     for (size_t id = 0; id < slot.algorithm.counters.size(); ++id) {
       const DeclaredCounter& counter = slot.algorithm.counters[id];
       uint64_t total = 0;
-      for (const auto& [node, nic] : nics_) {
-        const Slot* const live = nic.registry().slot(shared_.settings.port, slot.slot);
+      for (const PccNic* const nic : nics) {
+        const Slot* const live = nic->registry().slot(settings().port, slot.slot);
         if (live != nullptr) total = combined(counter.kind, total, live->counters[id]);
       }
       totals.push_back(
@@ -69,9 +94,10 @@ std::vector<PccReport::Counter> PccProgram::counter_totals() const {
 }
 
 std::vector<Histogram> PccProgram::histogram_totals() const {
+  const std::vector<const PccNic*> nics = all_nics();
   std::map<uint32_t, Histogram> by_id;
-  for (const auto& [node, nic] : nics_) {
-    for (const auto& [id, histogram] : nic.registry().histograms()) {
+  for (const PccNic* const nic : nics) {
+    for (const auto& [id, histogram] : nic->registry().histograms()) {
       const auto [total, is_new] = by_id.try_emplace(id, histogram);
       if (is_new || total->second.bounds != histogram.bounds) continue;
       std::ranges::transform(total->second.counts, histogram.counts, total->second.counts.begin(),

@@ -1,9 +1,11 @@
 // What a program prints. It is bounded, since a printf on every event is a common first step.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/text.h"
@@ -15,28 +17,51 @@ struct PrintedLine {
   uint32_t nic;
   Time time;
   std::string text;
+  bool begins_print;
 };
 
 class PrintLog {
  public:
-  // Counts the line as dropped if there is not.
-  bool has_room() {
-    dropped_ += lines_.size() < kMostLines ? 0 : 1;
-    return dropped_ == 0;
+  // Counts the line as dropped if there is not. NICs do not run in order of time, so a full log
+  // still takes what is no later than all that it has. Then merge() can keep the very first lines,
+  // whatever order the NICs ran in.
+  bool has_room(Time now) {
+    const bool has = prints_ < kMostPrints || now <= latest_;
+    dropped_ += has ? 0 : 1;
+    return has;
   }
 
   void add(uint32_t nic, Time time, std::string_view text) {
+    latest_ = std::max(latest_, time);
+    ++prints_;
+    bool is_first = true;
     for (const std::string_view line : split(text, "\n"))
-      lines_.push_back({nic, time, std::string(line)});
+      lines_.push_back({nic, time, std::string(line), std::exchange(is_first, false)});
+    if (is_first) --prints_;
+  }
+
+  // In order of time and NIC, with the rehearsal's first.
+  void merge(const PrintLog& other) {
+    lines_.insert(lines_.end(), other.lines_.begin(), other.lines_.end());
+    dropped_ += other.dropped_;
+    std::ranges::stable_sort(
+        lines_, {}, [](const PrintedLine& line) { return std::pair(line.time, line.nic + 1); });
+    int64_t prints = 0;
+    std::erase_if(lines_, [&](const PrintedLine& line) {
+      return (prints += line.begins_print ? 1 : 0) > kMostPrints;
+    });
+    dropped_ += std::max<int64_t>(prints - kMostPrints, 0);
   }
 
   const std::vector<PrintedLine>& lines() const { return lines_; }
   int64_t dropped() const { return dropped_; }
 
  private:
-  static constexpr size_t kMostLines = 100'000;
+  static constexpr int64_t kMostPrints = 100'000;
 
   std::vector<PrintedLine> lines_;
+  int64_t prints_ = 0;
+  Time latest_;
   int64_t dropped_ = 0;
 };
 

@@ -1,44 +1,16 @@
-// What the engine runs: something with an agenda, that affects others only after a delay.
+// What the engine runs: something with an agenda, that affects others only by letters that take
+// time.
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
-#include "core/units.h"
 #include "engine/agenda.h"
+#include "engine/letter.h"
 
 namespace rocelab {
 
 using ActorId = uint32_t;
-
-// One slot of another actor's agenda.
-struct Inlet {
-  ActorId actor = 0;
-  uint32_t slot = 0;
-};
-
-// Events that actors set for each other. The engine delivers them after the window.
-class Outbox {
- public:
-  struct Notice {
-    Inlet inlet;
-    Time time;
-  };
-
-  // Takes a condition, instead of being called under one, because it is unpredictable.
-  void post_if(bool wanted, Inlet inlet, Time time) {
-    notices_[count_] = {inlet, time};
-    count_ += wanted ? 1 : 0;
-  }
-
- private:
-  friend class Engine;
-
-  explicit Outbox(size_t inlets) : notices_(inlets + 1) {}
-
-  std::vector<Notice> notices_;
-  size_t count_ = 0;
-};
 
 class Actor {
  public:
@@ -47,13 +19,37 @@ class Actor {
   Actor& operator=(const Actor&) = delete;
   virtual ~Actor() = default;
 
-  // Handles every event before `end`. It may post to each inlet once in a window.
-  virtual void run_until(Time end, Outbox& outbox) = 0;
+  // Handles these letters, which are in order, and every event before the end of the span.
+  virtual void run(Span span, std::span<const Letter> letters) = 0;
 
   Agenda& agenda() { return agenda_; }
+  // Those that run() had not come to when it threw.
+  size_t letters_left() const { return letters_left_; }
+
+ protected:
+  // The body of run(). At one instant, letters come before events.
+  template <class OnLetter, class OnEvent>
+  [[gnu::always_inline]] void merge(Span span, std::span<const Letter> letters, OnLetter on_letter,
+                                    OnEvent on_event) {
+    auto letter = letters.begin();
+    try {
+      for (;;) {
+        const bool is_last = letter == letters.end();
+        const Time until = is_last ? span.end : letter->time(span.start);
+        for (auto event = agenda_.first(); event.time < until; event = agenda_.first())
+          on_event(event.slot, event.time);
+        if (is_last) return;
+        on_letter(*letter++, until);
+      }
+    } catch (...) {
+      letters_left_ = static_cast<size_t>(letters.end() - letter);
+      throw;
+    }
+  }
 
  private:
   Agenda agenda_;
+  size_t letters_left_ = 0;
 };
 
 }  // namespace rocelab

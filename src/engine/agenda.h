@@ -32,9 +32,11 @@ class Agenda {
       : leaves_(std::bit_ceil(std::max(slots, 2U))), keys_(2 * size_t{leaves_}, kNone) {}
 
   // Time::never() clears the slot.
-  void set(uint32_t slot, Time time) {
-    const uint64_t key = key_of(std::min(time - base_, kFarthest), slot);
-    replay(slot, time == Time::never() ? kNone : key);
+  void set(uint32_t slot, Time time) { replay(slot, key_for(slot, time)); }
+  // The same, for a slot that seldom changes.
+  void set_if_new(uint32_t slot, Time time) {
+    const uint64_t key = key_for(slot, time);
+    if (keys_[leaves_ + slot] != key) replay(slot, key);
   }
 
   // The earliest event; the lowest slot wins a tie. With none, its time is past any window's end.
@@ -59,6 +61,11 @@ class Agenda {
 
   static uint64_t key_of(Duration offset, uint32_t slot) {
     return static_cast<uint64_t>(offset.ps()) << kSlotBits | slot;
+  }
+
+  uint64_t key_for(uint32_t slot, Time time) const {
+    const uint64_t key = key_of(std::min(time - base_, kFarthest), slot);
+    return time == Time::never() ? kNone : key;
   }
 
   void replay(uint32_t slot, uint64_t key) {

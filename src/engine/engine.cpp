@@ -1,96 +1,117 @@
 #include "engine/engine.h"
 
-#include <algorithm>
 #include <stdexcept>
+
+#include "core/process.h"
 
 namespace rocelab {
 namespace {
 
-// Passing over an actor this many times is cheaper than putting it to sleep and waking it.
-constexpr int64_t kWindowsAwake = 8;
+// A window with fewer letters is over before other threads could join in.
+constexpr uint64_t kLeastSharedLetters = 150;
+// Longer ones gain nothing, and would strain the reach of stamps.
+constexpr Duration kLongestWindow = 1_ms;
 
 }  // namespace
 
-Engine::Engine(std::vector<Actor*> actors, size_t inlets, Duration lookahead)
-    : lookahead_(std::min(lookahead, Agenda::kReach / 4)),
-      entries_(actors.size()),
-      sleepers_(static_cast<uint32_t>(actors.size())),
-      outbox_(inlets) {
+Engine::Engine(const std::vector<uint32_t>& shard_of, Duration lookahead)
+    : lookahead_(std::min(lookahead, kLongestWindow)) {
   if (lookahead <= Duration()) throw std::invalid_argument("the lookahead must be positive");
-  for (ActorId id = 0; id < actors.size(); ++id) {
-    entries_[id] = {.actor = actors[id], .next = actors[id]->agenda().first_time()};
-    sleepers_.set(id, entries_[id].next);
-  }
+  std::vector<size_t> sizes(shard_of.empty() ? 1 : std::ranges::max(shard_of) + 1);
+  for (const uint32_t shard : shard_of) ++sizes[shard];
+  for (uint32_t index = 0; index < sizes.size(); ++index)
+    shards_.push_back(std::make_unique<Shard>(index, sizes.size(), sizes[index], lookahead_));
+  std::ranges::fill(sizes, 0);
+  for (const uint32_t shard : shard_of)
+    inboxes_.push_back(&shards_[shard]->inboxes_[sizes[shard]++]);
+  // Without cores enough, threads sleep between windows.
+  least_shared_ = kLeastSharedLetters * (shards_.size() > usable_cores() ? 4 * shards_.size() : 1);
+}
+
+void Engine::add(ActorId id, Actor& actor, uint32_t inlets) {
+  inboxes_[id]->actor_ = &actor;
+  inboxes_[id]->in_order_ = inlets == 1;
+  if (actor.agenda().first_time() != Time::never()) alter(id, [] {});
+}
+
+Address Engine::address_of(ActorId from, ActorId to, uint32_t inlet) {
+  Shard& sender = *inboxes_[from]->shard_;
+  const Shard& receiver = *inboxes_[to]->shard_;
+  if (&sender == &receiver) return {inboxes_[to], inlet};
+  crossings_.push_back({inboxes_[to], inlet});
+  return {&sender.outgoing_[receiver.index_], static_cast<uint32_t>(crossings_.size() - 1)};
 }
 
 void Engine::run_window(Time limit) {
-  const Time start = next_event();
-  const Time end = std::min(start + lookahead_, limit);
-  now_ = start;
-  wake_sleepers_before(end);
-  run_awake(start, end);
-  now_ = end;
-  deliver_notices();
+  span_ = {next_event_, std::min(next_event_ + lookahead_, limit)};
+  ++windows_;
+  if (times_ != nullptr) {
+    run_timed_shards();
+  } else if (shards_.size() > 1 && last_letters_ >= least_shared_) {
+    if (!crew_) crew_.emplace(shards_.size(), [this](size_t index) { run_shard(index); });
+    crew_->run_round();
+  } else {
+    for (size_t index = 0; index < shards_.size(); ++index) run_shard(index);
+  }
+  next_event_ = Time::never();
+  last_letters_ = 0;
+  for (const std::unique_ptr<Shard>& shard : shards_) {
+    next_event_ = std::min(next_event_, shard->next_event());
+    last_letters_ += shard->last_letters_;
+    if (!shard->failure_) continue;
+    span_.end = span_.start;
+    std::rethrow_exception(shard->failure_);
+  }
+}
+
+void Engine::run_timed_shards() {
+  std::chrono::duration<double> slowest{};
+  for (size_t index = 0; index < shards_.size(); ++index) {
+    const auto start = std::chrono::steady_clock::now();
+    run_shard(index);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    times_->all += taken;
+    slowest = std::max(slowest, taken);
+  }
+  times_->slowest += slowest;
+  ++times_->windows;
 }
 
 void Engine::alter(ActorId id, const std::function<void()>& change) {
-  Agenda& agenda = entries_[id].actor->agenda();
-  agenda.advance_to(now_);
+  Inbox& inbox = *inboxes_[id];
+  Agenda& agenda = inbox.actor_->agenda();
+  agenda.advance_to(now());
   change();
-  wake(id, agenda.first_time());
+  if (inbox.asleep_) inbox.wake();
+  inbox.next_ = std::min(inbox.next_, agenda.first_time());
+  next_event_ = std::min(next_event_, inbox.next_);
 }
 
-inline void Engine::wake(ActorId id, Time next) {
-  Entry& entry = entries_[id];
-  if (!entry.awake) {
-    entry.awake = true;
-    awake_.push_back(id);
-    if (entry.next != Time::never()) sleepers_.set(id, Time::never());
+uint64_t Engine::visits() const {
+  uint64_t visits = 0;
+  for (const std::unique_ptr<Shard>& shard : shards_) visits += shard->visits_;
+  return visits;
+}
+
+void Engine::for_each_in_flight(
+    const std::function<void(const Actor&, uint32_t, const Letter&)>& visit) const {
+  for (const Inbox* const inbox : inboxes_) {
+    for (const Letter& letter : inbox->tray_.letters())
+      visit(*inbox->actor_, letter.inlet(), letter);
+    // Only a window that was cut short by an exception leaves any here.
+    for (const Letter& letter : inbox->shard_->taken_[inbox->shard_->index_of(*inbox)].letters())
+      visit(*inbox->actor_, letter.inlet(), letter);
+    if (inbox->far_ == nullptr) continue;
+    for (const Letter& letter : *inbox->far_) visit(*inbox->actor_, letter.inlet(), letter);
   }
-  entry.next = next;
-  first_awake_ = std::min(first_awake_, next);
-}
-
-void Engine::wake_sleepers_before(Time end) {
-  while (sleepers_.earliest() < end) {
-    const ActorId id = sleepers_.next_due(0, end - 1_ps);
-    wake(id, entries_[id].next);
-  }
-}
-
-void Engine::run_awake(Time start, Time end) {
-  const Time horizon = end + lookahead_ * kWindowsAwake;
-  Time first = Time::never();
-  size_t kept = 0;
-  for (const ActorId id : awake_) {
-    Entry& entry = entries_[id];
-    if (entry.next < end) {
-      entry.actor->agenda().advance_to(start);
-      entry.actor->run_until(end, outbox_);
-      entry.next = entry.actor->agenda().first_time();
-      ++visits_;
-    } else if (entry.next >= horizon) {
-      // Only after a window of idleness: an actor that just ran usually gets a notice at once.
-      entry.awake = false;
-      if (entry.next != Time::never()) sleepers_.set(id, entry.next);
-      continue;
+  for (const std::unique_ptr<Shard>& shard : shards_) {
+    for (const Shard::Posted& posted : shard->posted_[windows_ % 2]) {
+      for (const Letter& letter : posted.tray.letters()) {
+        const Address& address = crossings_[letter.inlet()];
+        visit(*address.inbox->actor_, address.inlet, letter);
+      }
     }
-    awake_[kept++] = id;
-    first = std::min(first, entry.next);
   }
-  awake_.resize(kept);
-  first_awake_ = first;
-}
-
-void Engine::deliver_notices() {
-  for (size_t i = 0; i < outbox_.count_; ++i) {
-    const auto& [inlet, time] = outbox_.notices_[i];
-    Agenda& agenda = entries_[inlet.actor].actor->agenda();
-    agenda.advance_to(now_);
-    agenda.set(inlet.slot, time);
-    wake(inlet.actor, agenda.first_time());
-  }
-  outbox_.count_ = 0;
 }
 
 }  // namespace rocelab

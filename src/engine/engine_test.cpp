@@ -64,53 +64,144 @@ TEST(DueTree, FindsTheNextDueItemInACircle) {
   }
 }
 
-// Waits for a time of its own, then passes a token to and fro.
+TEST(Sorter, AgreesWithAPlainSortHoweverLettersBunch) {
+  Random random(4, Stream::kTraffic, 0);
+  Sorter sorter;
+  for (int round = 0; round < 500; ++round) {
+    const auto below = [&](int64_t most) {
+      return static_cast<int64_t>(random.below(static_cast<uint64_t>(most)));
+    };
+    // Some windows lie across the time at which stamps wrap.
+    const Time start(1_ps * ((int64_t{1} << (64 - kInletBits)) - below(3000)));
+    const Span span{start, start + 1_ps * (1 + below(2000))};
+    const int64_t spread = round % 3 == 0 ? 2 : 3000;
+    std::vector<Letter> letters(random.below(300));
+    std::vector<std::pair<Time, uint32_t>> due;
+    for (uint32_t inlet = 0; inlet < letters.size(); ++inlet) {
+      const Time time = start + 1_ps * below(spread);
+      letters[letters.size() - 1 - inlet].stamp = stamp_of(time, inlet);
+      if (time < span.end) due.emplace_back(time, inlet);
+    }
+    std::ranges::sort(due);
+    const Sorter::Sorted sorted = sorter.sort(letters, span);
+    std::vector<std::pair<Time, uint32_t>> found;
+    for (const Letter& letter : sorted.due) found.emplace_back(letter.time(start), letter.inlet());
+    ASSERT_EQ(found, due);
+    ASSERT_EQ(sorted.later.size(), letters.size() - due.size());
+    for (const Letter& letter : sorted.later) ASSERT_GE(letter.time(start), span.end);
+  }
+}
+
+// Waits for a time of its own, serves some tokens, and passes on each token that it gets.
 class Player final : public Actor {
  public:
-  Player(ActorId partner, Time serve) : Actor(2), partner_(partner), serve_(serve) {
-    agenda().set(1, serve);
+  struct Token {
+    int64_t passes_left;
+    Time arrival;
+    uint64_t inlet;
+  };
+  struct Partner {
+    Address address;
+    uint32_t inlet;
+    Duration flight;
+    Time last_sent{};
+  };
+
+  Player(Time serve, int tokens, int64_t passes)
+      : Actor(1), serve_(serve), tokens_(tokens), passes_(passes) {
+    agenda().set(0, serve);
   }
 
-  void run_until(Time end, Outbox& outbox) override {
-    while (agenda().first().time < end) {
-      const auto [now, slot] = agenda().first();
-      if (slot == 1 && now < serve_) {
-        agenda().set(1, serve_);
-        continue;
-      }
-      agenda().set(slot, Time::never());
-      touches_.push_back(now);
-      outbox.post_if(touches_.size() < 3, {partner_, 0}, now + 3_us);
-    }
+  void add_partner(const Partner& partner) { partners_.push_back(partner); }
+
+  void run(Span span, std::span<const Letter> letters) override {
+    merge(
+        span, letters,
+        [&](const Letter& letter, Time now) {
+          const auto& token = letter.as<Token>();
+          EXPECT_TRUE(token.arrival == now && token.inlet == letter.inlet());
+          touches_.emplace_back(now, letter.inlet());
+          pass(token.passes_left, now);
+        },
+        [&](uint32_t slot, Time now) {
+          agenda().set(slot, now < serve_ ? serve_ : Time::never());
+          for (int token = 0; now == serve_ && token < tokens_; ++token) pass(passes_, now);
+        });
   }
 
-  const std::vector<Time>& touches() const { return touches_; }
+  const std::vector<std::pair<Time, uint32_t>>& touches() const { return touches_; }
 
  private:
-  ActorId partner_;
+  void pass(int64_t passes_left, Time now) {
+    if (passes_left == 0) return;
+    Partner& to = partners_[turn_++ % partners_.size()];
+    to.last_sent = std::max(now, to.last_sent + 10_ns);
+    const Time arrival = to.last_sent + to.flight;
+    to.address.inbox->post(arrival, to.address.inlet, Token{passes_left - 1, arrival, to.inlet});
+  }
+
   Time serve_;
-  std::vector<Time> touches_;
+  int tokens_;
+  int64_t passes_;
+  size_t turn_ = 0;
+  std::vector<Partner> partners_;
+  std::vector<std::pair<Time, uint32_t>> touches_;
 };
+
+void run_out(Engine& engine) {
+  while (engine.next_event() != Time::never()) engine.run_window(Time::never());
+}
 
 TEST(Engine, KeepsExactTimeAcrossHoursOfNothingAtNoCost) {
   const Time serve(7200_s + 1_ps);
   std::deque<Player> players;
-  players.emplace_back(1, serve);
-  for (int i = 1; i < 1000; ++i) players.emplace_back(0, Time::never());
-  std::vector<Actor*> actors;
-  actors.reserve(players.size());
-  for (Player& player : players) actors.push_back(&player);
+  Engine engine(std::vector<uint32_t>(1000), 1_us);
+  for (ActorId id = 0; id < 1000; ++id)
+    engine.add(id, players.emplace_back(id == 0 ? serve : Time::never(), 1, 3), 1);
+  for (const ActorId id : {0U, 1U})
+    players[id].add_partner({engine.address_of(id, 1 - id, 0), 0, 3_us});
+  run_out(engine);
 
-  Engine engine(actors, 2, 1_us);
-  while (engine.next_event() != Time::never()) engine.run_window(Time::never());
-
-  EXPECT_THAT(players[0].touches(), testing::ElementsAre(serve, serve + 6_us, serve + 12_us));
-  EXPECT_THAT(players[1].touches(), testing::ElementsAre(serve + 3_us, serve + 9_us));
+  using testing::Key;
+  EXPECT_THAT(players[0].touches(), testing::ElementsAre(Key(serve + 6_us)));
+  EXPECT_THAT(players[1].touches(), testing::ElementsAre(Key(serve + 3_us), Key(serve + 9_us)));
   EXPECT_LT(engine.visits(), 1000);
 }
 
+// Player 0 is the hub of a wheel. Its spokes are from one to 500 windows long.
+std::deque<Player> play_on_a_wheel(uint32_t shards) {
+  constexpr ActorId kPlayers = 12;
+  std::vector<uint32_t> shard_of(kPlayers);
+  for (ActorId id = 0; id < kPlayers; ++id) shard_of[id] = id % shards;
+  Engine engine(shard_of, 1_us);
+  engine.share_every_window();
+  std::deque<Player> players;
+  for (ActorId id = 0; id < kPlayers; ++id)
+    engine.add(id, players.emplace_back(Time(700_ns * id), 30, 20), id == 0 ? kPlayers : 1);
+  for (ActorId id = 1; id < kPlayers; ++id) {
+    const Duration flight = id < 9 ? 500_ns * (id + 1) : 50_us * (id - 1);
+    players[0].add_partner({engine.address_of(0, id, 0), 0, flight});
+    players[id].add_partner({engine.address_of(id, 0, id), id, flight});
+  }
+  run_out(engine);
+  return players;
+}
+
+TEST(Engine, DeliversEveryLetterInOrderOverShortAndLongLinksOnAnyThreads) {
+  const std::deque<Player> alone = play_on_a_wheel(1);
+  size_t touches = 0;
+  for (const Player& player : alone) {
+    EXPECT_TRUE(std::ranges::is_sorted(player.touches()));
+    touches += player.touches().size();
+  }
+  EXPECT_EQ(touches, 12 * 30 * 20);
+  for (const uint32_t shards : {2U, 3U, 8U})
+    EXPECT_TRUE(
+        std::ranges::equal(play_on_a_wheel(shards), alone, {}, &Player::touches, &Player::touches));
+}
+
 TEST(Engine, RefusesALookaheadOfZero) {
-  EXPECT_THROW(Engine({}, 0, Duration()), std::invalid_argument);
+  EXPECT_THROW(Engine({}, Duration()), std::invalid_argument);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A FIFO of small values. It grows to its peak occupancy and then never allocates again.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -29,9 +30,14 @@ class Ring {
 
   void pop() { ++head_; }
 
-  // Hints that the items a little way past the front, or past the back, will be used soon.
-  void prefetch_front() const { __builtin_prefetch(&(*this)[kPrefetchDistance]); }
-  void prefetch_back() const { __builtin_prefetch(&(*this)[size() + kPrefetchDistance], 1); }
+  // Hints that some items will soon be taken, and some added.
+  void prefetch_ends() const {
+    constexpr uint32_t kItemsALine = std::max<uint32_t>(64 / sizeof(T), 1);
+    for (uint32_t line = 0; line < kPrefetchedLines; ++line) {
+      __builtin_prefetch(&(*this)[line * kItemsALine]);
+      __builtin_prefetch(&(*this)[size() + line * kItemsALine], 1);
+    }
+  }
 
   // A ring that once held a long queue would otherwise walk through all its cold memory.
   void rewind_if_empty() {
@@ -42,7 +48,7 @@ class Ring {
 
  private:
   static constexpr uint32_t kFirstCapacity = 8;
-  static constexpr uint32_t kPrefetchDistance = 3;
+  static constexpr uint32_t kPrefetchedLines = 6;
 
   [[gnu::noinline]] void grow() {
     const uint32_t count = size();

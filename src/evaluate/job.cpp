@@ -107,7 +107,7 @@ std::string perform(const Job& job) {
   std::ranges::copy(loaded.inputs.remarks_as_findings(), std::back_inserter(results.findings));
   std::ranges::stable_sort(results.findings, {}, &Finding::severity);
   result["resumed"] = false;
-  result["summary"] = Json::parse(summary_json(loaded.scenario, results, cost_since(start)));
+  result["summary"] = Json::parse(summary_json(loaded.scenario, results, cost_since(start, 1)));
   if (job.detail) result["detail"] = job.detail(loaded.scenario, results);
   return packed(result);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/process.h"
 #include "report/progress_bar.h"
 
 namespace rocelab {

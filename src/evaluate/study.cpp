@@ -9,9 +9,9 @@ namespace rocelab {
 
 void Study::add_findings_of(const std::string& label, Runs some) {
   std::vector<std::pair<Finding, std::set<const RunRecord*>>> found;
-  const auto add = [&](Finding finding, const RunRecord& run) {
+  const auto add = [&](const Finding& finding, const RunRecord& run) {
     auto same = std::ranges::find(found, finding.code, [](auto& each) { return each.first.code; });
-    if (same == found.end()) same = found.insert(same, {std::move(finding), {}});
+    if (same == found.end()) same = found.insert(same, {finding, {}});
     same->second.insert(&run);
   };
   for (const RunRecord& run : some) {

@@ -1,7 +1,6 @@
 #include "evaluate/workers.h"
 
 #include <fmt/format.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -85,12 +84,6 @@ std::optional<Answer> Workers::take_answer() {
     return answer;
   }
   return std::nullopt;
-}
-
-size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores))
-                                                          : 1;
 }
 
 }  // namespace rocelab

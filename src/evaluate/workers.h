@@ -45,7 +45,4 @@ class Workers {
   std::vector<Child> children_;
 };
 
-// Those that this process may run on.
-size_t usable_cores();
-
 }  // namespace rocelab

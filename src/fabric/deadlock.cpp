@@ -34,7 +34,7 @@ class WaitGraph {
       }
     }
     for (const NodeId id : pausers) {
-      fabric.switch_at(id).for_each_queued([&](PortId egress, const Charge& charge) {
+      fabric.switch_at(id).for_each_queued([&](PortId egress, const Packet&, const Charge& charge) {
         contents_[{id, charge.ingress, charge.group}][{id, egress, charge.traffic_class}] +=
             charge.size();
       });

@@ -3,67 +3,96 @@
 #include <algorithm>
 
 #include "cc/builtin.h"
-#include "fabric/baseline.h"
 
 namespace rocelab {
+namespace {
 
-Fabric::Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Routes& routes,
-               std::span<const HostPrograms> programs, Observers observers)
+Duration lookahead_of(const Scenario& scenario) {
+  Duration lookahead = Duration::max();
+  for (const Link& link : scenario.topology.links())
+    lookahead = std::min({lookahead, scenario.flight_time(link.a), scenario.flight_time(link.b)});
+  return lookahead;
+}
+
+}  // namespace
+
+Fabric::Fabric(const Scenario& scenario, size_t flows, Routes& routes,
+               std::span<const HostPrograms> programs, Observers observers,
+               const std::vector<uint32_t>& shard_of)
     : scenario_(scenario),
-      flows_(flows),
       routes_(routes),
+      first_routes_(routes),
       steady_rate_(steady_rate()),
-      connections_(flows.size()) {
+      flows_(flows),
+      engine_(shard_of, lookahead_of(scenario)) {
   for (size_t index = 0; index < programs.size(); ++index) {
     transports_.emplace_back(scenario.host_settings[index], programs[index]);
     datagram_transports_.push_back(
         Transport::for_datagrams(scenario.host_settings[index], *steady_rate_));
   }
-  Baselines baselines(scenario, routes, transports_);
-  for (FlowId flow = 0; flow < flows.size(); ++flow) {
-    const FlowSpec& spec = flows[flow];
-    connections_[flow].baseline = baselines.of(spec);
-    connections_[flow].responder.set_ack_tos(
-        scenario.host(spec.destination).tos_of_acks(transport_of(spec.source).tos_of(spec)));
-  }
-  add_nodes({scenario, flows, routes, telemetry_, signals_, observers});
-  start_engine();
+  baselines_.emplace(scenario, first_routes_, transports_);
+  for (uint32_t shard = 0; shard < engine_.shards(); ++shard)
+    shards_.push_back(
+        {scenario, flows_.specs(), routes, observers, shard, TelemetryPool(telemetry_)});
+  add_nodes(shard_of);
 }
 
-void Fabric::add_nodes(const Surroundings& around) {
+void Fabric::add_nodes(const std::vector<uint32_t>& shard_of) {
   const Topology& topology = scenario_.topology;
-  std::vector<std::vector<FlowId>> flows_from(topology.nodes().size());
-  for (FlowId flow = 0; flow < around.flows.size(); ++flow) {
-    flows_from[around.flows[flow].source].push_back(flow);
-  }
   for (NodeId id = 0; id < topology.nodes().size(); ++id) {
+    Surroundings& around = shards_[shard_of[id]];
     if (topology.node(id).is_switch) {
       auto node = std::make_unique<Switch>(id, around);
       switches_.push_back(node.get());
       nodes_.push_back(std::move(node));
     } else {
-      std::vector<FlowId>& flows = flows_from[id];
-      std::ranges::stable_sort(flows, {}, [&](FlowId flow) { return around.flows[flow].start; });
       auto node = std::make_unique<Host>(id, around, transport_of(id),
                                          datagram_transports_[scenario_.settings_of_node[id]],
-                                         connections_, std::move(flows));
+                                         flows_.connections());
       hosts_.push_back(node.get());
       nodes_.push_back(std::move(node));
     }
+    const auto ports = static_cast<PortId>(topology.node(id).links.size());
+    for (PortId port = 0; port < ports; ++port) {
+      const LinkEnd peer = topology.far_end({id, port});
+      nodes_[id]->connect(port, engine_.address_of(id, peer.node, peer.port));
+    }
+    engine_.add(id, *nodes_[id], ports);
   }
 }
 
-void Fabric::start_engine() {
-  Duration lookahead = Duration::max();
-  for (const Link& link : scenario_.topology.links()) {
-    nodes_[link.a.node]->connect(link.a.port, *nodes_[link.b.node], link.b.port);
-    nodes_[link.b.node]->connect(link.b.port, *nodes_[link.a.node], link.a.port);
-    lookahead = std::min({lookahead, scenario_.flight_time(link.a), scenario_.flight_time(link.b)});
-  }
-  std::vector<Actor*> actors;
-  actors.reserve(nodes_.size());
-  for (const auto& node : nodes_) actors.push_back(node.get());
-  engine_.emplace(std::move(actors), 2 * scenario_.topology.links().size(), lookahead);
+void Fabric::add_flow(FlowId flow, const FlowSpec& spec) {
+  Connection& connection = flows_.add(flow, spec);
+  connection.baseline = baseline_of(spec);
+  connection.responder.set_ack_tos(
+      scenario_.host(spec.destination).tos_of_acks(transport_of(spec.source).tos_of(spec)));
+  if (const auto track = tracks_.find(flow); track != tracks_.end())
+    connection.track = track->second;
+  engine_.alter(spec.source, [this, flow] {
+    static_cast<Host&>(*nodes_[flows_.specs()[flow].source]).add_flow(flow);
+  });
+}
+
+void Fabric::follow(FlowId flow, FlowTrack& track) {
+  (flows_.has(flow) ? flows_.connections()[flow].track : tracks_[flow]) = &track;
+}
+
+void Fabric::for_each_frame(const std::function<void(const Packet&)>& visit) const {
+  engine_.for_each_in_flight(
+      [&](const Actor&, uint32_t, const Letter& letter) { visit(letter.as<Packet>()); });
+  for (const Switch* const node : switches_)
+    node->for_each_queued([&](PortId, const Packet& frame, const Charge&) { visit(frame); });
+  for (const Host* const host : hosts_) host->for_each_held(visit);
+}
+
+void Fabric::record_on(const TimeGrid& grid) {
+  for (Surroundings& shard : shards_) shard.signals = Signals(grid);
+}
+
+size_t Fabric::telemetry_in_use() const {
+  size_t count = telemetry_.lent();
+  for (const Surroundings& shard : shards_) count -= shard.telemetry.spare();
+  return count;
 }
 
 void Fabric::at(Time time, std::function<void()> command) {
@@ -71,11 +100,11 @@ void Fabric::at(Time time, std::function<void()> command) {
 }
 
 void Fabric::impair(LinkEnd port, const Impairment& impairment) {
-  engine_->alter(port.node, [&] { nodes_[port.node]->impair(port.port, impairment, now()); });
+  engine_.alter(port.node, [&] { nodes_[port.node]->impair(port.port, impairment, now()); });
 }
 
 void Fabric::set_receiver_fault(NodeId host, const ReceiverFault& fault) {
-  engine_->alter(host, [&] { static_cast<Host&>(*nodes_[host]).set_receiver_fault(fault, now()); });
+  engine_.alter(host, [&] { static_cast<Host&>(*nodes_[host]).set_receiver_fault(fault, now()); });
 }
 
 void Fabric::add_rank(const RankPlan& plan) {
@@ -83,16 +112,16 @@ void Fabric::add_rank(const RankPlan& plan) {
   for (const auto& [ends, side] :
        {std::pair(&rank.inputs(), &Connection::input), {&rank.outputs(), &Connection::output}}) {
     for (Rank::End& end : *ends) {
-      const FlowSpec& flow = flows_[end.flow];
+      const FlowSpec& flow = flows_.specs()[end.flow];
       end.packets_a_chunk = transport_of(flow.source).messages_of(flow).packets_a_message();
-      connections_[end.flow].*side = &end;
+      flows_.connections()[end.flow].*side = &end;
     }
   }
-  engine_->alter(plan.host, [&] { static_cast<Host&>(*nodes_[plan.host]).add_rank(rank); });
+  engine_.alter(plan.host, [&] { static_cast<Host&>(*nodes_[plan.host]).add_rank(rank); });
 }
 
 void Fabric::change_controller(NodeId host, uint32_t settings) {
-  engine_->alter(host, [&] {
+  engine_.alter(host, [&] {
     static_cast<Host&>(*nodes_[host]).change_controller(transports_[settings], now());
   });
 }
@@ -103,19 +132,21 @@ void Fabric::reroute() {
     link_is_down.push_back(nodes_[link.a.node]->ports()[link.a.port].impairment.down);
   }
   routes_.recompute(link_is_down);
+  for (Switch* const node : switches_) node->on_routes_changed();
   for (Host* const host : hosts_) {
-    engine_->alter(host->id(), [&] { host->on_routes_changed(now()); });
+    if (host->ports().size() > 1)
+      engine_.alter(host->id(), [&] { host->on_routes_changed(now()); });
   }
 }
 
 bool Fabric::step(Time limit) {
   const Time next_command = commands_.empty() ? Time::never() : commands_.begin()->first;
-  if (engine_->next_event() < std::min(limit, next_command)) {
-    engine_->run_window(std::min(limit, next_command));
+  if (engine_.next_event() < std::min(limit, next_command)) {
+    engine_.run_window(std::min(limit, next_command));
     return true;
   }
   if (next_command >= limit) return false;
-  engine_->skip_to(next_command);
+  engine_.skip_to(next_command);
   commands_.extract(commands_.begin()).mapped()();
   return true;
 }

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "fabric/baseline.h"
+#include "fabric/flow_table.h"
 #include "fabric/nic/host.h"
 #include "fabric/routes.h"
 #include "fabric/switch/switch.h"
@@ -19,15 +21,24 @@ namespace rocelab {
 
 class Fabric {
  public:
-  // `programs` are by host settings. Both ends of every flow must be able to reach each other
-  // through `routes`. All the arguments must outlive the fabric.
-  Fabric(const Scenario& scenario, const std::vector<FlowSpec>& flows, Routes& routes,
-         std::span<const HostPrograms> programs, Observers observers);
+  // `programs` are by host settings. The references must outlive the fabric.
+  Fabric(const Scenario& scenario, size_t flows, Routes& routes,
+         std::span<const HostPrograms> programs, Observers observers,
+         const std::vector<uint32_t>& shard_of);
 
-  // These three are for before the run.
+  // These are for before the run.
+  void share_every_window() { engine_.share_every_window(); }
+  void time_shards(ShardTimes& times) { engine_.time_shards(times); }
   void add_rank(const RankPlan& plan);
-  void record_on(const TimeGrid& grid) { signals_ = Signals(grid); }
-  void follow(FlowId flow, FlowTrack& track) { connections_[flow].track = &track; }
+  void record_on(const TimeGrid& grid);
+  void follow(FlowId flow, FlowTrack& track);
+
+  // Between windows, and before it starts. Its ends must be able to reach each other.
+  void add_flow(FlowId flow, const FlowSpec& spec);
+  // No frame may be left of them, and none may run on.
+  void forget_flows(size_t block) { flows_.forget(block); }
+  // By the routes at the start.
+  FlowBaseline baseline_of(const FlowSpec& spec) { return baselines_->of(spec); }
 
   // Every change to a running fabric is a command. It runs between windows, before any event of
   // the same instant, and after the commands given earlier for that instant.
@@ -42,42 +53,46 @@ class Fabric {
   // Runs the next window or command before `limit`, and returns false if there is none.
   bool step(Time limit);
 
-  Time now() const { return engine_->now(); }
-  bool has_events() const { return engine_->next_event() != Time::never(); }
+  Time now() const { return engine_.now(); }
+  Time next_window_end() const { return engine_.next_window_end(); }
+  bool has_events() const { return engine_.next_event() != Time::never(); }
   bool has_commands() const { return !commands_.empty(); }
-  uint64_t node_visits() const { return engine_->visits(); }
+  const Engine& engine() const { return engine_; }
 
   const Node& node(NodeId id) const { return *nodes_[id]; }
   const Host& host(NodeId id) const { return static_cast<const Host&>(*nodes_[id]); }
   const Switch& switch_at(NodeId id) const { return static_cast<const Switch&>(*nodes_[id]); }
   const std::vector<Host*>& hosts() const { return hosts_; }
   const std::vector<Switch*>& switches() const { return switches_; }
-  const Connection& connection(FlowId flow) const { return connections_[flow]; }
+  const FlowTable& flows() const { return flows_; }
+  // On links and in queues.
+  void for_each_frame(const std::function<void(const Packet&)>& visit) const;
   const Transport& transport_of(NodeId host) const {
     return transports_[scenario_.settings_of_node[host]];
   }
   const std::deque<Rank>& ranks() const { return ranks_; }
-  const Signals& signals() const { return signals_; }
-  const TelemetryPool& telemetry() const { return telemetry_; }
+  const std::deque<Surroundings>& shards() const { return shards_; }
+  size_t telemetry_in_use() const;
 
  private:
-  void add_nodes(const Surroundings& around);
-  void start_engine();
+  void add_nodes(const std::vector<uint32_t>& shard_of);
 
   const Scenario& scenario_;
-  const std::vector<FlowSpec>& flows_;
   Routes& routes_;
-  TelemetryPool telemetry_;
-  Signals signals_;
+  Routes first_routes_;
+  TelemetryStore telemetry_;
+  std::deque<Surroundings> shards_;
   std::deque<Rank> ranks_;
   std::unique_ptr<Algorithm> steady_rate_;
   std::vector<Transport> transports_;  // By host settings.
   std::vector<Transport> datagram_transports_;
-  std::vector<Connection> connections_;
+  std::optional<Baselines> baselines_;
+  FlowTable flows_;
+  std::map<FlowId, FlowTrack*> tracks_;
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<Host*> hosts_;
   std::vector<Switch*> switches_;
-  std::optional<Engine> engine_;
+  Engine engine_;
   std::multimap<Time, std::function<void()>> commands_;
 };
 

@@ -1,5 +1,7 @@
 #include "fabric/node.h"
 
+#include "engine/engine.h"
+
 namespace rocelab {
 namespace {
 
@@ -9,32 +11,35 @@ uint32_t ports_of(NodeId id, const Surroundings& around) {
 
 }  // namespace
 
-static_assert(3 * kMostNodes + 1 <= Agenda::kMostSlots);
+static_assert(2 * kMostNodes + 1 <= Agenda::kMostSlots && 2 * kMostLinks <= kMostInlets);
+static_assert(kLongestDelay * 2 < Engine::kLongestFlight);
 
-Node::Node(NodeId id, const Surroundings& around)
-    : Actor(3 * ports_of(id, around) + 1),
+Node::Node(NodeId id, Surroundings& around)
+    : Actor(2 * ports_of(id, around) + 1),
       id_(id),
       port_count_(ports_of(id, around)),
-      around_(around) {
+      around_(around),
+      received_(port_count_) {
   const Scenario& scenario = around.scenario;
+  wires_.reserve(port_count_);
   ports_.reserve(port_count_);
   for (PortId port = 0; port < port_count_; ++port) {
-    ports_.emplace_back(scenario.topology.cable_at({id, port}).speed,
-                        scenario.framing_at({id, port}), scenario.flight_time({id, port}),
-                        Random(scenario.seed, Stream::kFaults, uint64_t{id} << 32U | port));
+    const Rate speed = scenario.topology.cable_at({id, port}).speed;
+    wires_.emplace_back(speed, scenario.framing_at({id, port}), scenario.flight_time({id, port}));
+    ports_.emplace_back(speed, Random(scenario.seed, Stream::kFaults, uint64_t{id} << 32U | port));
   }
 }
 
-void Node::connect(PortId port, Node& peer, PortId peer_port) {
-  ports_[port].peer = {peer.id_, peer_port};
-  ports_[port].peer_arrivals = &peer.ports_[peer_port].arrivals;
+void Node::connect(PortId port, Address peer) {
+  wires_[port].peer = peer.inbox;
+  wires_[port].peer_inlet = peer.inlet;
 }
 
 void Node::impair(PortId port, const Impairment& impairment, Time now) {
   Port& changed = ports_[port];
   const bool was_down = changed.impairment.down;
   changed.impairment = impairment;
-  changed.inspected = changed.tapped || impairment != Impairment();
+  wires_[port].inspected = wires_[port].tapped || impairment != Impairment();
   if (impairment.down) {
     changed.pause.clear(now);
     on_pause_change(port, now);
@@ -59,14 +64,16 @@ void Node::receive_pause(PortId id, const Packet& frame, Time now) {
   on_pause_change(id, now);
 }
 
-bool Node::passes_inspection(Port& port, Packet& packet, Time now) const {
-  const Packet sent = packet;
-  const bool arrives = survives(port, packet, now);
-  if (port.tapped) {
-    around_.observers.frames->on_frame({id_, static_cast<PortId>(&port - ports_.data())}, now, sent,
-                                       arrives ? &packet : nullptr);
+void Node::send_inspected(PortId port, const Packet& sent, Time now) {
+  Packet packet = sent;
+  const Packet seen = around_.telemetry.detached(sent);
+  const bool arrives = survives(ports_[port], packet, now);
+  if (wires_[port].tapped) {
+    Packet delivered = seen;
+    delivered.tos = packet.tos;
+    around_.observers.frames->on_frame({id_, port}, now, seen, arrives ? &delivered : nullptr);
   }
-  return arrives;
+  if (arrives) post(wires_[port], packet);
 }
 
 bool Node::survives(Port& port, Packet& packet, Time now) const {

@@ -14,65 +14,74 @@
 
 namespace rocelab {
 
-// The parts of the fabric that belong to no one node.
-struct Surroundings {
-  const Scenario& scenario;
-  const std::vector<FlowSpec>& flows;
-  const Routes& routes;
-  TelemetryPool& telemetry;
-  Signals& signals;
-  Observers observers;
+// What can be settled for a frame that comes to a switch, before its time comes.
+struct Step {
+  // An altered frame is a probe, or gets a new DSCP. An unrouted one is a pause, or has no fixed
+  // port.
+  enum class Kind : uint8_t { kPlain, kAltered, kUnrouted };
+
+  PortId out;
+  uint8_t priority;
+  uint8_t group;
+  uint8_t traffic_class;
+  Kind kind;
 };
 
-// The order of a node's slots is the model's rule for events at the same instant: arrivals, then
+// What a node needs of the rest of the fabric. Each shard has its own, so that what is written here
+// has one writer.
+struct alignas(64) Surroundings {
+  const Scenario& scenario;
+  std::span<const FlowSpec> flows;
+  const Routes& routes;
+  Observers observers;
+  uint32_t shard;
+  TelemetryPool telemetry;
+  Signals signals{};
+  std::vector<Step> steps{};  // For whichever switch is running.
+};
+
+// The model's rule for events at the same instant is the order of inlets and slots: arrivals, then
 // departures, then pause timers, each by port number, then the node's own timer.
 class Node : public Actor {
  public:
-  Node(NodeId id, const Surroundings& around);
+  Node(NodeId id, Surroundings& around);
 
-  void connect(PortId port, Node& peer, PortId peer_port);
+  void connect(PortId port, Address peer);
   // Between windows only.
   void impair(PortId port, const Impairment& impairment, Time now);
   // From now on the frame observer sees what this port sends.
-  void tap(PortId port) { ports_[port].inspected = ports_[port].tapped = true; }
+  void tap(PortId port) { wires_[port].inspected = wires_[port].tapped = true; }
 
   NodeId id() const { return id_; }
   const std::vector<Port>& ports() const { return ports_; }
+  const Wire& wire(PortId port) const { return wires_[port]; }
+  const FrameCount& received(PortId port) const { return received_[port]; }
 
  protected:
   uint32_t port_count() const { return port_count_; }
-  uint32_t departure_slot(PortId port) const { return port_count_ + port; }
-  uint32_t pause_slot(PortId port) const { return 2 * port_count_ + port; }
-  uint32_t timer_slot() const { return 3 * port_count_; }
+  static uint32_t departure_slot(PortId port) { return port; }
+  uint32_t pause_slot(PortId port) const { return port_count_ + port; }
+  uint32_t timer_slot() const { return 2 * port_count_; }
 
   Port& port_at(PortId port) { return ports_[port]; }
-  const Surroundings& around() const { return around_; }
+  Surroundings& around() const { return around_; }
 
-  // Takes the frame that has just arrived, and puts the next one on the agenda.
-  Packet receive(PortId id) {
-    Port& port = ports_[id];
-    const Packet packet = port.arrivals.front().packet;
-    port.arrivals.pop();
-    port.arrivals.prefetch_front();
-    // An empty ring still has a readable slot, so the choice below needs no branch.
-    const Time next = port.arrivals.front().time;
-    agenda().set(id, port.arrivals.empty() ? Time::never() : next);
-    port.received.add(packet);
+  const Packet& receive(const Letter& letter) {
+    const auto& packet = letter.as<Packet>();
+    received_[letter.inlet()].add(packet);
     return packet;
   }
 
   // Begins a frame on a port that is idle.
-  [[gnu::always_inline]] void send(Port& port, Packet packet, Time now, Outbox& outbox) {
-    port.busy_until = now + port.clock.time_for(packet.size());
-    port.sent.add(packet);
-    if (port.inspected && !passes_inspection(port, packet, now)) [[unlikely]] {
-      return;
+  [[gnu::always_inline]] void send(PortId port, const Packet& packet, Time now) {
+    Wire& wire = wires_[port];
+    wire.busy_until = now + wire.clock.time_for(packet.size());
+    wire.sent.add(packet);
+    if (wire.inspected) [[unlikely]] {
+      send_inspected(port, packet, now);
+    } else {
+      post(wire, packet);
     }
-    const Time arrival = port.busy_until + port.flight_time;
-    // The peer sees later frames by itself, when it takes the one before.
-    outbox.post_if(port.peer_arrivals->empty(), port.peer, arrival);
-    port.peer_arrivals->push({arrival, packet});
-    port.peer_arrivals->prefetch_back();
   }
 
   void receive_pause(PortId id, const Packet& frame, Time now);
@@ -81,13 +90,18 @@ class Node : public Actor {
   virtual void on_link_restored(PortId /*port*/, Time /*now*/) {}
 
  private:
-  bool passes_inspection(Port& port, Packet& packet, Time now) const;
+  [[gnu::always_inline]] static void post(const Wire& wire, const Packet& packet) {
+    wire.peer->post(wire.busy_until + wire.flight_time, wire.peer_inlet, packet);
+  }
+  void send_inspected(PortId port, const Packet& sent, Time now);
   bool survives(Port& port, Packet& packet, Time now) const;
 
   NodeId id_;
   uint32_t port_count_;
+  Surroundings& around_;
+  std::vector<Wire> wires_;
+  std::vector<FrameCount> received_;
   std::vector<Port> ports_;
-  Surroundings around_;
 };
 
 }  // namespace rocelab

@@ -1,4 +1,4 @@
-// One end of a link. Frames on their way to a port wait in its ring, already in order of arrival.
+// One end of a link.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +6,7 @@
 
 #include "core/random.h"
 #include "core/units.h"
-#include "engine/actor.h"
-#include "engine/ring.h"
+#include "engine/inbox.h"
 #include "fabric/packet.h"
 #include "fabric/pause_state.h"
 #include "fabric/wire_clock.h"
@@ -60,24 +59,28 @@ struct PortEvents {
   int64_t ecn_marks = 0;
 };
 
-// What every frame touches comes first, in two cache lines.
-struct alignas(64) Port {
-  Port(Rate link_rate, const Framing& framing, Duration flight, Random fault_stream)
-      : flight_time(flight), clock(link_rate, framing), rate(link_rate), random(fault_stream) {}
+// All that sending a frame touches: one cache line, beside those of the node's other ports.
+struct alignas(64) Wire {
+  Wire(Rate rate, const Framing& framing, Duration flight)
+      : flight_time(flight), clock(rate, framing) {}
 
   Bytes bytes_on_wire() const { return sent.bytes + clock.gap() * sent.frames; }
 
   Time busy_until;
   Duration flight_time;
   WireClock clock;
-  Ring<Arrival>* peer_arrivals = nullptr;
-  Inlet peer;
+  FrameCount sent;
+  Inbox* peer = nullptr;
+  uint32_t peer_inlet = 0;
   bool inspected = false;  // It is impaired or tapped.
   bool tapped = false;
+};
 
-  alignas(64) Ring<Arrival> arrivals;
-  FrameCount sent;
-  FrameCount received;
+static_assert(sizeof(Wire) == 64);
+
+// The rest.
+struct Port {
+  Port(Rate link_rate, Random fault_stream) : rate(link_rate), random(fault_stream) {}
 
   Rate rate;
   PauseState pause;

@@ -8,45 +8,16 @@
 
 namespace rocelab {
 
-std::vector<NodeId> ends_of(const std::vector<FlowSpec>& flows) {
-  std::vector<bool> seen;
-  std::vector<NodeId> hosts;
-  for (const FlowSpec& flow : flows) {
-    for (const NodeId host : {flow.source, flow.destination}) {
-      if (host >= seen.size()) seen.resize(host + 1);
-      if (!seen[host]) hosts.push_back(host);
-      seen[host] = true;
-    }
-  }
-  return hosts;
-}
-
-Routes::Routes(const Scenario& scenario, const std::vector<NodeId>& hosts)
+Routes::Routes(const Scenario& scenario, std::vector<NodeId> hosts)
     : topology_(scenario.topology),
-      destinations_(topology_.nodes().size()),
-      first_entry_(topology_.nodes().size()),
-      roots_{kNoNode},
-      column_of_host_(topology_.nodes().size()),
+      row_of_(topology_.nodes().size()),
+      hosts_(std::move(hosts)),
       neighbours_(topology_.nodes().size()) {
   const Topology& topology = topology_;
   for (const StaticRoute& route : scenario.routes)
     static_routes_[route.destination].push_back(&route);
-  std::vector<uint32_t> shared_columns(topology.nodes().size());
-  for (const NodeId host : hosts) {
-    // A host with static routes has a column to itself.
-    uint32_t& column =
-        static_routes_.contains(host) ? column_of_host_[host] : shared_columns[root_of(host)];
-    if (column == 0) {
-      column = static_cast<uint32_t>(roots_.size());
-      roots_.push_back(root_of(host));
-    }
-    column_of_host_[host] = column;
-  }
-  size_t entries = 0;
   for (NodeId node = 0; node < topology.nodes().size(); ++node) {
-    if (!has_row(node)) continue;
-    first_entry_[node] = entries;
-    entries += roots_.size();
+    if (has_row(node)) row_of_[node] = static_cast<uint32_t>(rows_++);
   }
   for (LinkId id = 0; id < topology.links().size(); ++id) {
     const Link& link = topology.links()[id];
@@ -57,7 +28,6 @@ Routes::Routes(const Scenario& scenario, const std::vector<NodeId>& hosts)
     neighbours_[link.b.node].push_back({link.a.node, link.b.port, id});
   }
   for (auto& list : neighbours_) std::ranges::stable_sort(list, std::greater(), &Neighbour::node);
-  table_.resize(entries);
   std::vector<bool> link_is_down;
   for (const Link& link : topology.links()) link_is_down.push_back(link.cable.down);
   if (const StaticRoute* const looping = fill_table(link_is_down)) {
@@ -69,28 +39,84 @@ Routes::Routes(const Scenario& scenario, const std::vector<NodeId>& hosts)
   }
 }
 
-const StaticRoute* Routes::fill_table(const std::vector<bool>& link_is_down) {
-  for (const NodeId host : topology_.hosts()) {
+std::vector<Routes::Family> Routes::find_families(const std::vector<bool>& link_is_down) {
+  destinations_.assign(topology_.nodes().size(), {});
+  std::vector<Family> families(1);
+  std::map<std::pair<bool, std::vector<NodeId>>, uint32_t> column_by_neighbours;
+  std::vector<Destination> by_root(topology_.nodes().size());
+  for (const NodeId host : hosts_) {
     const NodeId root = root_of(host);
-    Destination& destination = destinations_[host] = {.column = column_of_host_[host]};
-    if (root == host) continue;
-    if (link_is_down[topology_.node(host).links[0]]) {
-      destination = {};
-    } else {
-      destination.last_switch = root;
-      destination.last_port = topology_.far_end({host, 0}).port;
+    if (root != host && link_is_down[topology_.node(host).links[0]]) continue;
+    // A host with static routes has a column to itself.
+    const bool is_alone = static_routes_.contains(host);
+    Destination& place = is_alone ? destinations_[host] : by_root[root];
+    if (place.column == 0) {
+      place.column = static_cast<uint32_t>(families.size());
+      std::vector<NodeId> others;
+      for (const Neighbour& next : neighbours_[root]) {
+        if (!link_is_down[next.link] && (others.empty() || others.back() != next.node))
+          others.push_back(next.node);
+      }
+      if (!is_alone) {
+        place.column =
+            column_by_neighbours.try_emplace({topology_.node(root).is_switch, others}, place.column)
+                .first->second;
+      }
+      families.resize(std::max<size_t>(families.size(), place.column + 1));
+      place.member = static_cast<uint32_t>(families[place.column].size());
+      families[place.column].push_back(root);
     }
+    destinations_[host] = place;
   }
-  std::ranges::fill(table_, 0);
-  for (uint32_t column = 1; column < roots_.size(); ++column) fill_column(column, link_is_down);
+  for (const NodeId host : topology_.hosts()) {
+    if (root_of(host) == host || link_is_down[topology_.node(host).links[0]]) continue;
+    destinations_[host].last_switch = root_of(host);
+    destinations_[host].last_port = topology_.far_end({host, 0}).port;
+  }
+  return families;
+}
+
+const StaticRoute* Routes::fill_table(const std::vector<bool>& link_is_down) {
+  const std::vector<Family> families = find_families(link_is_down);
+  columns_ = families.size();
+  table_.assign(rows_ * columns_, {});
+  by_member_.clear();
+  for (uint32_t column = 1; column < columns_; ++column) {
+    fill_column(column, families[column][0], link_is_down);
+    if (families[column].size() > 1) tell_members_apart(column, families[column], link_is_down);
+  }
 
   const StaticRoute* looping = nullptr;
   for (const auto& [host, routes] : static_routes_) {
     if (destinations_[host].column == 0 || lay_static_routes(host, link_is_down)) continue;
-    fill_column(destinations_[host].column, link_is_down);
+    fill_column(destinations_[host].column, root_of(host), link_is_down);
     looping = routes.front();
   }
   return looping;
+}
+
+// The column was filled for the first member. From there, the others are past any neighbour.
+void Routes::tell_members_apart(uint32_t column, const Family& family,
+                                const std::vector<bool>& link_is_down) {
+  std::vector<PortId> onwards;
+  std::vector<PortId> ports;
+  for (const Neighbour& next : neighbours_[family[0]]) {
+    if (link_is_down[next.link]) continue;
+    if (topology_.node(next.node).is_switch && onwards.size() < kMostChoices)
+      onwards.push_back(next.port);
+    if (!has_row(next.node) || entry_at(next.node, column).count == kByMember) continue;
+    entry_at(next.node, column) = {static_cast<uint32_t>(by_member_.size()), kByMember};
+    const std::vector<Neighbour>& back = neighbours_[next.node];
+    for (const NodeId member : family) {
+      ports.clear();
+      auto link = std::ranges::lower_bound(back, member, std::greater(), &Neighbour::node);
+      for (; link != back.end() && link->node == member; ++link) {
+        if (!link_is_down[link->link] && ports.size() < kMostChoices) ports.push_back(link->port);
+      }
+      by_member_.push_back(entry_for(ports));
+    }
+  }
+  if (has_row(family[0])) entry_at(family[0], column) = entry_for(onwards);
 }
 
 bool Routes::lay_static_routes(NodeId host, const std::vector<bool>& link_is_down) {
@@ -99,8 +125,7 @@ bool Routes::lay_static_routes(NodeId host, const std::vector<bool>& link_is_dow
     std::vector<PortId> ports = route->ports;
     std::erase_if(ports,
                   [&](PortId port) { return link_is_down[topology_.node(route->at).links[port]]; });
-    if (!ports.empty())
-      table_[first_entry_[route->at] + destinations_[host].column] = entry_for(ports);
+    if (!ports.empty()) entry_at(route->at, destinations_[host].column) = entry_for(ports);
     starts.push_back(route->at);
   }
   const auto next_switches = [&](NodeId node) {
@@ -126,6 +151,7 @@ std::vector<LinkEnd> Routes::path(const FlowSpec& flow, bool reply) const {
   const NodeId end = reply ? flow.source : flow.destination;
   NodeId at = reply ? flow.destination : flow.source;
   std::vector<LinkEnd> hops;
+  hops.reserve(8);
   do {
     const std::optional<PortId> port = port_for(at, flow, reply);
     if (!port) return {};
@@ -148,9 +174,8 @@ NodeId Routes::root_of(NodeId host) const {
 
 // A breadth-first search outwards from the root. When a node's turn comes, every node one hop
 // nearer has its distance, so the node's choices are known.
-void Routes::fill_column(uint32_t column, const std::vector<bool>& link_is_down) {
+void Routes::fill_column(uint32_t column, NodeId root, const std::vector<bool>& link_is_down) {
   constexpr uint32_t kUnreached = ~0U;
-  const NodeId root = roots_[column];
   const auto forwards = [&](NodeId node) { return node == root || topology_.node(node).is_switch; };
   std::vector<uint32_t> distance(neighbours_.size(), kUnreached);
   std::vector<NodeId> order{root};
@@ -168,12 +193,12 @@ void Routes::fill_column(uint32_t column, const std::vector<bool>& link_is_down)
         order.push_back(next.node);
       }
     }
-    if (has_row(node)) table_[first_entry_[node] + column] = entry_for(choices);
+    if (has_row(node)) entry_at(node, column) = entry_for(choices);
   }
 }
 
-uint32_t Routes::entry_for(const std::vector<PortId>& ports) {
-  const auto entry = static_cast<uint32_t>(port_lists_.size() << kCountBits | ports.size());
+Routes::Entry Routes::entry_for(const std::vector<PortId>& ports) {
+  const Entry entry{static_cast<uint32_t>(port_lists_.size()), static_cast<uint32_t>(ports.size())};
   const auto [known, is_new] = known_lists_.try_emplace(ports, entry);
   if (is_new) port_lists_.insert(port_lists_.end(), ports.begin(), ports.end());
   return known->second;

@@ -1,7 +1,9 @@
 #include "fabric/routes.h"
 
+#include <deque>
 #include <set>
 
+#include "core/random.h"
 #include "support/trial.h"
 
 namespace rocelab {
@@ -47,6 +49,74 @@ TEST(Routes, AvoidALinkThatIsDown) {
   routes.recompute(down);
   for (uint16_t port = 0; port < 20; ++port) {
     EXPECT_EQ(fabric.node(routes.path(flow_between(0, 1, port), false).at(2).node).name, "spine0");
+  }
+}
+
+// In links, to the host, of every node that has a way there.
+std::map<NodeId, int> distances_to(NodeId host, const Topology& topology,
+                                   const std::vector<bool>& down) {
+  std::map<NodeId, int> distances{{host, 0}};
+  for (std::deque<NodeId> queue{host}; !queue.empty(); queue.pop_front()) {
+    const NodeId at = queue.front();
+    if (at != host && !topology.node(at).is_switch) continue;
+    for (PortId port = 0; port < topology.node(at).links.size(); ++port) {
+      const NodeId next = topology.far_end({at, port}).node;
+      if (!down[topology.node(at).links[port]] && distances.emplace(next, distances[at] + 1).second)
+        queue.push_back(next);
+    }
+  }
+  return distances;
+}
+
+std::multiset<PortId> ports_towards(NodeId host, NodeId at, const Topology& topology,
+                                    const std::vector<bool>& down) {
+  const std::map<NodeId, int> distances = distances_to(host, topology, down);
+  std::multiset<PortId> ports;
+  for (PortId port = 0; distances.contains(at) && port < topology.node(at).links.size(); ++port) {
+    const NodeId next = topology.far_end({at, port}).node;
+    if (down[topology.node(at).links[port]] || (next != host && !topology.node(next).is_switch))
+      continue;
+    if (distances.at(next) < distances.at(at)) ports.insert(port);
+  }
+  return ports;
+}
+
+TEST(Routes, AgreeWithASearchFromEachHostOnDamagedAndRewiredFabrics) {
+  Random random(5, Stream::kTraffic, 0);
+  for (int round = 0; round < 30; ++round) {
+    Scenario scenario = scenario_on(round % 2 == 0 ? make_fat_tree(4, kCable, kCable)
+                                                   : make_leaf_spine(4, 3, 2, kCable, kCable));
+    Topology& topology = scenario.topology;
+    const std::vector<NodeId> hosts = topology.hosts();
+    const auto any_from = [&](size_t first) {
+      return static_cast<NodeId>(first + random.below(topology.nodes().size() - first));
+    };
+    for (int extra = 0; extra < round % 3; ++extra) {
+      const NodeId a = any_from(0);
+      const NodeId b = any_from(hosts.size());
+      if (a != b) topology.add_link(a, b, kCable);
+    }
+    std::vector<bool> down(topology.links().size());
+    for (int count = 0; count < round % 5; ++count) down[random.below(down.size())] = true;
+    Routes routes(scenario, hosts);
+    routes.recompute(down);
+    for (const NodeId host : hosts) {
+      for (auto at = static_cast<NodeId>(hosts.size()); at < topology.nodes().size(); ++at) {
+        const std::span<const PortId> ports = routes.next_hops(at, host);
+        ASSERT_EQ(std::multiset(ports.begin(), ports.end()),
+                  ports_towards(host, at, topology, down))
+            << "round " << round << ", from " << at << " to " << host;
+      }
+    }
+  }
+}
+
+TEST(Routes, TakeAFewBytesForEachLink) {
+  for (const Topology& topology :
+       {make_fat_tree(8, kCable, kCable), make_fat_tree(24, kCable, kCable),
+        make_leaf_spine(200, 4, 4, kCable, kCable)}) {
+    const Scenario scenario = scenario_on(topology);
+    EXPECT_LT(Routes(scenario, topology.hosts()).table_size(), 32_B * std::ssize(topology.links()));
   }
 }
 

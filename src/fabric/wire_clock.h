@@ -14,18 +14,22 @@ class WireClock {
   // Any slower and a jumbo frame's time would overflow.
   static constexpr Rate kSlowest = Rate::from_bps(10'000);
 
-  WireClock(Rate rate, const Framing& framing) : framing_(framing) { set_rate(rate); }
+  WireClock(Rate rate, const Framing& framing)
+      : gap_(static_cast<int32_t>(framing.gap.count())),
+        whole_nanoseconds_(framing.whole_nanoseconds) {
+    set_rate(rate);
+  }
 
   void set_rate(Rate rate) {
     byte_time_ = time_to_send(Bytes::from(int64_t{1} << kFractionBits), std::max(rate, kSlowest));
   }
 
-  Bytes gap() const { return framing_.gap; }
+  Bytes gap() const { return Bytes::from(gap_); }
 
   Duration time_for(Bytes frame) const {
     const auto ps =
         static_cast<uint64_t>(byte_time_.ps() * (frame + gap()).count()) >> kFractionBits;
-    if (!framing_.whole_nanoseconds) return Duration::from_ps(static_cast<int64_t>(ps));
+    if (!whole_nanoseconds_) return Duration::from_ps(static_cast<int64_t>(ps));
     return Duration::from_ns(static_cast<int64_t>(std::max<uint64_t>((ps - 1) / 1000, 1)));
   }
 
@@ -33,7 +37,8 @@ class WireClock {
   static constexpr int kFractionBits = 16;
 
   Duration byte_time_;  // Shifted left by kFractionBits.
-  Framing framing_;
+  int32_t gap_;
+  bool whole_nanoseconds_;
 };
 
 }  // namespace rocelab

@@ -98,7 +98,7 @@ TEST_F(Ns3Input, WindowsFollowTheLongestPathUnlessGlobalTIsOff) {
   flows("1\n1 0 3 100 2000000 2");
   const auto bdp = [&](const std::string& key) {
     const LoadedScenario loaded = load(key);
-    return Simulation(loaded.scenario).fabric().connection(0).baseline.bdp;
+    return Simulation(loaded.scenario).fabric().flows().connections()[0].baseline.bdp;
   };
   EXPECT_EQ(bdp("GLOBAL_T 0"), 52_KB);
   EXPECT_EQ(bdp("GLOBAL_T 1"), 152_KB);

@@ -73,9 +73,10 @@ std::string OutputFiles::write(const Results& results, const std::string& summar
   }
   if (!folder_) return ns3_ ? fmt::format("Completion times are in {}.\n", ns3_->fct.string()) : "";
 
-  write_text_file(*folder_ / "flows.csv", flows_csv(topology, results));
-  write_text_file(*folder_ / "ports.csv", ports_csv(topology, results));
-  write_text_file(*folder_ / "qos.csv", qos_csv(topology, results));
+  for (const auto& table :
+       {std::pair("flows.csv", &flows_csv), {"ports.csv", &ports_csv}, {"qos.csv", &qos_csv}})
+    stream_text_file(*folder_ / table.first,
+                     [&](std::ostream& file) { table.second(topology, results, file); });
   if (const std::optional<Series>& series = results.series) {
     write_text_file(*folder_ / "series.csv", fabric_series_csv(*series));
     write_text_file(*folder_ / "series_flows.csv", flow_series_csv(*series));

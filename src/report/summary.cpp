@@ -77,9 +77,10 @@ Json controllers_of(const Results& results) {
 
 }  // namespace
 
-RunCost cost_since(std::chrono::steady_clock::time_point start) {
+RunCost cost_since(std::chrono::steady_clock::time_point start, size_t threads) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return {ROCELAB_VERSION, 1, static_cast<double>(std::clock()) / CLOCKS_PER_SEC, elapsed.count()};
+  return {ROCELAB_VERSION, threads, static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
+          elapsed.count()};
 }
 
 std::string_view name_of(Severity severity) {

@@ -13,13 +13,13 @@ namespace rocelab {
 // All that is not the same from one run of a scenario to the next.
 struct RunCost {
   std::string version;
-  int threads = 1;
+  size_t threads = 1;
   double cpu_seconds = 0;
   double wall_seconds = 0;
 };
 
 // Of this process, whose work began then.
-RunCost cost_since(std::chrono::steady_clock::time_point start);
+RunCost cost_since(std::chrono::steady_clock::time_point start, size_t threads);
 
 std::string_view name_of(Severity severity);
 

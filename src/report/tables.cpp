@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <iterator>
+#include <ostream>
 
 namespace rocelab {
 namespace {
@@ -10,6 +11,14 @@ namespace {
 template <class T>
 std::string only_if(bool known, T value) {
   return known ? fmt::to_string(value) : "";
+}
+
+// Keeps a long table from filling the memory.
+void pass_on(std::string& csv, std::ostream& file) {
+  constexpr size_t kPiece = 65536;
+  if (csv.size() < kPiece) return;
+  file << csv;
+  csv.clear();
 }
 
 std::string threshold_text(Bytes threshold) {
@@ -26,7 +35,7 @@ std::string csv_text(std::string_view text) {
                                                                  : fmt::format("\"{}\"", field);
 }
 
-std::string flows_csv(const Topology& topology, const Results& results) {
+void flows_csv(const Topology& topology, const Results& results, std::ostream& file) {
   std::string csv =
       "id,src,dst,size_bytes,start_ns,fct_ns,ideal_ns,slowdown,delivered_bytes,goodput_gbps,cnps,"
       "retransmitted_packets,limited_by\n";
@@ -41,8 +50,9 @@ std::string flows_csv(const Topology& topology, const Results& results) {
         flow.finished() ? fmt::format("{:.6f}", flow.slowdown()) : "", flow.delivered.count(),
         flow.goodput().gbps(), flow.outcome.cnps, flow.outcome.retransmitted_packets,
         flow.started() ? name_of(flow.outcome.limited_by) : "not-started");
+    pass_on(csv, file);
   }
-  return csv;
+  file << csv;
 }
 
 std::string events_csv(const Results& results) {
@@ -68,7 +78,7 @@ std::string events_csv(const Results& results) {
   return csv;
 }
 
-std::string ports_csv(const Topology& topology, const Results& results) {
+void ports_csv(const Topology& topology, const Results& results, std::ostream& file) {
   std::string csv =
       "node,port,peer,speed_gbps,tx_packets,tx_bytes,rx_packets,rx_bytes,utilization,drops,"
       "link_drops,buffer_drops,no_route_drops,ecn_marks,pause_frames_sent,pause_frames_received,"
@@ -87,11 +97,12 @@ std::string ports_csv(const Topology& topology, const Results& results) {
                    events.pauses_sent, events.pauses_received, port.paused.ns());
     fmt::format_to(out, "{},{},{},{}\n", port.queue.mean.count(), port.queue.p99.count(),
                    port.queue.max.count(), port.headroom.size.count());
+    pass_on(csv, file);
   }
-  return csv;
+  file << csv;
 }
 
-std::string qos_csv(const Topology& topology, const Results& results) {
+void qos_csv(const Topology& topology, const Results& results, std::ostream& file) {
   std::string csv =
       "node,port,index,rx_packets,rx_bytes,lossless,headroom_discards,shared_buffer_discards,"
       "group_max_bytes,group_limit_bytes,tx_packets,tx_bytes,queue_discards,red_discards,"
@@ -117,8 +128,9 @@ std::string qos_csv(const Topology& topology, const Results& results) {
                      row.pauses_received.time.ns(), row.pauses_sent.frames,
                      row.pauses_sent.time.ns());
     }
+    pass_on(csv, file);
   }
-  return csv;
+  file << csv;
 }
 
 }  // namespace rocelab

@@ -8,10 +8,10 @@
 
 namespace rocelab {
 
-std::string flows_csv(const Topology& topology, const Results& results);
+void flows_csv(const Topology& topology, const Results& results, std::ostream& file);
 std::string events_csv(const Results& results);
-std::string ports_csv(const Topology& topology, const Results& results);
-std::string qos_csv(const Topology& topology, const Results& results);
+void ports_csv(const Topology& topology, const Results& results, std::ostream& file);
+void qos_csv(const Topology& topology, const Results& results, std::ostream& file);
 
 // A field that holds a user's text.
 std::string csv_text(std::string_view text);

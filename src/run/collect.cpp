@@ -1,7 +1,6 @@
 #include "run/collect.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/digest.h"
 
@@ -9,31 +8,11 @@ namespace rocelab {
 namespace {
 
 // A run whose flows are all over ended with the last of them, however long its links took to drain.
-void collect_flows(const std::vector<FlowSpec>& flows, const Fabric& fabric, Time now,
-                   Results& results) {
-  results.flows.reserve(flows.size());
-  const auto first = std::ranges::min_element(
-      flows, {}, [](const FlowSpec& flow) { return std::pair(flow.is_background(), flow.start); });
-  results.start = first == flows.end() ? Time() : first->start;
+void find_end(Time now, Results& results) {
   Time last_end = results.start;
   bool all_over = true;
-  for (FlowId id = 0; id < flows.size(); ++id) {
-    const Connection& connection = fabric.connection(id);
-    const MessageRun messages = fabric.transport_of(flows[id].source).messages_of(flows[id]);
-    const bool running = connection.requester != nullptr;
-    if (flows[id].is_background()) {
-      BackgroundTotals& totals =
-          results.background ? *results.background : results.background.emplace();
-      if (running) totals.sent += connection.requester->sent();
-      totals.delivered += messages.offset_of(connection.responder.expected());
-      continue;
-    }
-    const FlowResult& flow = results.flows.emplace_back(
-        FlowResult{.spec = flows[id],
-                   .outcome = running ? connection.requester->outcome(now) : connection.outcome,
-                   .ideal = connection.baseline.completion,
-                   .delivered = messages.offset_of(connection.responder.expected())});
-    all_over &= flow.started() && !running;
+  for (const FlowResult& flow : results.flows) {
+    all_over &= flow.started() && flow.outcome.state != SenderOutcome::State::kRunning;
     last_end = std::max(last_end, flow.outcome.end);
   }
   if (all_over && results.ending != Ending::kControllerFault) results.ending = Ending::kFlowsOver;
@@ -70,6 +49,7 @@ std::vector<QosCounters> pauses_of_host(const Port& port, Time end) {
 
 void collect_ports(const Scenario& scenario, const Fabric& fabric, Results& results) {
   const Duration span = results.end - results.start;
+  results.ports.reserve(2 * scenario.topology.links().size());
   auto next_switch = fabric.switches().begin();
   for (NodeId id = 0; id < scenario.topology.nodes().size(); ++id) {
     const Switch* const as_switch = scenario.topology.node(id).is_switch ? *next_switch++ : nullptr;
@@ -78,10 +58,11 @@ void collect_ports(const Scenario& scenario, const Fabric& fabric, Results& resu
       const Port& port = ports[index];
       PortResult& result = results.ports.emplace_back();
       result.end = {id, index};
-      result.sent = port.sent;
-      result.received = port.received;
+      result.sent = fabric.node(id).wire(index).sent;
+      result.received = fabric.node(id).received(index);
       result.events = port.events;
-      result.utilization = std::min(1.0, ratio(rate_of(port.bytes_on_wire(), span), port.rate));
+      result.utilization = std::min(
+          1.0, ratio(rate_of(fabric.node(id).wire(index).bytes_on_wire(), span), port.rate));
       result.paused = port.pause.total(results.end);
       result.paused_at_end = port.pause.stopped() != 0;
       if (as_switch == nullptr) {
@@ -107,6 +88,7 @@ std::optional<Percentiles> percentiles_of(std::vector<double> values) {
 
 void add_up_flows(const Results& results, Totals& totals) {
   std::vector<double> slowdowns;
+  slowdowns.reserve(results.flows.size());
   Bytes delivered;
   double started = 0;
   double sum = 0;
@@ -160,40 +142,32 @@ void add_up_ports(const Results& results, Totals& totals) {
 }
 
 std::string digest_of(const Results& results) {
-  std::string bytes;
-  const auto add = [&](std::initializer_list<int64_t> numbers) {
-    const size_t added = numbers.size() * sizeof(int64_t);
-    bytes.resize(bytes.size() + added);
-    std::memcpy(&bytes[bytes.size() - added], numbers.begin(), added);
-  };
+  Digest digest;
   for (const FlowResult& flow : results.flows) {
     const SenderOutcome& outcome = flow.outcome;
-    add({flow.spec.source, flow.spec.destination, flow.spec.size.count(),
-         flow.spec.start.since_zero().ps(), flow.lifetime().ps(), flow.delivered.count(),
-         static_cast<int64_t>(outcome.state), static_cast<int64_t>(outcome.limited_by),
-         outcome.cnps, outcome.retransmitted_packets, outcome.timeouts});
+    digest.add({flow.spec.source, flow.spec.destination, flow.spec.size.count(),
+                flow.spec.start.since_zero().ps(), flow.lifetime().ps(), flow.delivered.count(),
+                static_cast<int64_t>(outcome.state), static_cast<int64_t>(outcome.limited_by),
+                outcome.cnps, outcome.retransmitted_packets, outcome.timeouts});
   }
   for (const PortResult& port : results.ports) {
-    add({port.sent.frames, port.sent.bytes.count(), port.received.frames,
-         port.received.bytes.count(), port.drops(), port.events.ecn_marks, port.events.pauses_sent,
-         port.paused.ps(), port.queue.mean.count(), port.queue.max.count()});
+    digest.add({port.sent.frames, port.sent.bytes.count(), port.received.frames,
+                port.received.bytes.count(), port.drops(), port.events.ecn_marks,
+                port.events.pauses_sent, port.paused.ps(), port.queue.mean.count(),
+                port.queue.max.count()});
   }
-  return rocelab::digest_of(bytes);
+  return digest.text();
 }
 
 }  // namespace
 
-Results collect(const Scenario& scenario, const std::vector<FlowSpec>& flows, const Fabric& fabric,
-                Ending ending, Time now) {
-  Results results;
-  results.ending = ending;
-  collect_flows(flows, fabric, now, results);
+void collect(const Scenario& scenario, const Fabric& fabric, Time now, Results& results) {
+  find_end(now, results);
   collect_collectives(fabric.ranks(), results);
   collect_ports(scenario, fabric, results);
   add_up_flows(results, results.totals);
   add_up_ports(results, results.totals);
   results.digest = digest_of(results);
-  return results;
 }
 
 }  // namespace rocelab

@@ -8,8 +8,8 @@
 
 namespace rocelab {
 
-// Fills in the times, flows, ports, totals and digest. `now` is how far the run got.
-Results collect(const Scenario& scenario, const std::vector<FlowSpec>& flows, const Fabric& fabric,
-                Ending ending, Time now);
+// Given the ending, the start and the flows, fills in the end, ports, totals and digest. `now` is
+// how far the run got.
+void collect(const Scenario& scenario, const Fabric& fabric, Time now, Results& results);
 
 }  // namespace rocelab

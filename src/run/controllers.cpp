@@ -19,7 +19,8 @@ bool is_same(const ControllerChoice& a, const ControllerChoice& b) {
 
 }  // namespace
 
-Controllers::Controllers(const Scenario& scenario) : scenario_(scenario) {
+Controllers::Controllers(const Scenario& scenario, size_t shards)
+    : scenario_(scenario), shards_(shards) {
   const std::vector<HostSettings>& hosts = scenario.host_settings;
   for (const HostSettings& host : hosts) {
     const auto first = std::ranges::find_if(hosts, [&](const HostSettings& other) {
@@ -63,7 +64,8 @@ void Controllers::add(const ControllerChoice& choice) {
 
 PccProgram& Controllers::load(const std::string& name, const PccSettings& settings,
                               const std::vector<Setting>& parameters, const Position& at) {
-  PccProgram& program = *programs_.emplace_back(std::make_unique<PccProgram>(name, settings, at));
+  PccProgram& program =
+      *programs_.emplace_back(std::make_unique<PccProgram>(name, settings, at, shards_));
   if (scenario_.log_events_of) program.log_events_of(*scenario_.log_events_of);
   try {
     program.rehearse(parameters);

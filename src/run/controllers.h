@@ -18,7 +18,7 @@ class PccProgram;
 class Controllers {
  public:
   // Throws an InputError for a folder that does not compile, or a setting that it cannot take.
-  explicit Controllers(const Scenario& scenario);
+  Controllers(const Scenario& scenario, size_t shards);
   Controllers(const Controllers&) = delete;
   Controllers& operator=(const Controllers&) = delete;
   ~Controllers();
@@ -42,6 +42,7 @@ class Controllers {
                    const std::vector<Setting>& parameters, const Position& at);
 
   const Scenario& scenario_;
+  size_t shards_;
   std::vector<std::unique_ptr<Algorithm>> builtins_;
   std::vector<std::unique_ptr<PccProgram>> programs_;
   std::vector<HostPrograms> by_settings_;

@@ -45,8 +45,7 @@ class Diagnosis {
   template <class Predicate>
   Flows flows_where(Predicate predicate) const {
     const auto& flows = results_.flows;
-    return {std::ranges::count_if(flows, predicate),
-            static_cast<size_t>(std::ranges::find_if(flows, predicate) - flows.begin())};
+    return {std::ranges::count_if(flows, predicate), std::ranges::find_if(flows, predicate).id()};
   }
 
   std::string of_all(Flows flows) const {

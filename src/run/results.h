@@ -14,23 +14,10 @@
 #include "fabric/nic/connection.h"
 #include "fabric/port.h"
 #include "fabric/switch/switch.h"
+#include "run/flow_log.h"
 #include "scenario/workload.h"
 
 namespace rocelab {
-
-struct FlowResult {
-  FlowSpec spec;
-  SenderOutcome outcome;  // For a flow that did not finish, `end` is when it or the run ended.
-  Duration ideal;
-  Bytes delivered;
-
-  bool is_sized() const { return spec.size != kEndless; }
-  bool started() const { return outcome.state != SenderOutcome::State::kNotStarted; }
-  bool finished() const { return outcome.state == SenderOutcome::State::kFinished; }
-  Duration lifetime() const { return started() ? outcome.end - spec.start : Duration(); }
-  Rate goodput() const { return rate_of(delivered, lifetime()); }
-  double slowdown() const { return std::max(1.0, ratio(lifetime(), ideal)); }
-};
 
 struct PortResult {
   LinkEnd end;
@@ -167,7 +154,7 @@ struct Results {
   Ending ending = Ending::kFlowsOver;
   Time start;  // Of the first flow.
   Time end;
-  std::vector<FlowResult> flows;
+  FlowLog flows;
   std::vector<PortResult> ports;  // In order of node and port.
   std::optional<BackgroundTotals> background;
   std::vector<CollectiveResult> collectives;

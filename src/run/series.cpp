@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <set>
 
 namespace rocelab {
@@ -13,38 +12,26 @@ constexpr size_t kMostQueues = 12;
 
 // Every queue keeps a series, since nobody knows beforehand which will matter.
 size_t buckets_for(const Scenario& scenario) {
-  constexpr size_t kBudget = 4 << 20;
+  constexpr size_t kBudget = 1 << 20;
   const size_t ports = 2 * scenario.topology.links().size();
   return scenario.series.points.value_or(
       std::clamp<size_t>(std::bit_floor(kBudget / std::max<size_t>(ports, 1)), 64, 1024));
 }
 
 // Starting near the final width saves most of the work of merging.
-TimeGrid first_grid(const Scenario& scenario, const std::vector<FlowSpec>& flows,
-                    const Fabric& fabric, Time start) {
-  Time soonest_end = start;
-  for (FlowId id = 0; id < flows.size() && !flows[id].is_background(); ++id) {
-    soonest_end =
-        std::max(soonest_end, flows[id].size == kEndless
-                                  ? scenario.stop
-                                  : flows[id].start + fabric.connection(id).baseline.completion);
-  }
-  const TimeGrid finest{start, 125_ns, buckets_for(scenario)};
-  return finest.reaching(std::min(soonest_end, scenario.stop) - 1_ps);
+TimeGrid first_grid(const Scenario& scenario, const Survey& survey) {
+  const TimeGrid finest{survey.first_start == Time::never() ? Time() : survey.first_start, 125_ns,
+                        buckets_for(scenario)};
+  return finest.reaching(std::min(survey.soonest_end, scenario.stop) - 1_ps);
 }
 
 // All of a few. Of many, the largest, and as many again from all over the list.
-std::vector<FlowId> flows_to_follow(const Scenario& scenario, const std::vector<FlowSpec>& flows) {
+std::vector<FlowId> flows_to_follow(const Scenario& scenario, const Survey& survey, size_t flows) {
   if (!scenario.series.flows.empty()) return scenario.series.flows;
-  std::vector<FlowId> ids(
-      static_cast<size_t>(std::ranges::find_if(flows, &FlowSpec::is_background) - flows.begin()));
-  std::iota(ids.begin(), ids.end(), 0);
-  if (ids.size() <= kMostFollowed) return ids;
-  std::ranges::stable_sort(ids, std::greater(), [&](FlowId id) { return flows[id].size; });
-  constexpr size_t kHalf = kMostFollowed / 2;
-  std::set<FlowId> chosen(ids.begin(), ids.begin() + kHalf);
-  for (size_t i = 0; i < kHalf; ++i)
-    chosen.insert(static_cast<FlowId>((2 * i + 1) * ids.size() / kMostFollowed));
+  std::set<FlowId> chosen(survey.largest.begin(), survey.largest.end());
+  const size_t others = flows <= kMostFollowed ? flows : kMostFollowed - chosen.size();
+  for (size_t i = 0; i < others; ++i)
+    chosen.insert(static_cast<FlowId>((2 * i + 1) * flows / (2 * others)));
   return {chosen.begin(), chosen.end()};
 }
 
@@ -62,12 +49,12 @@ std::optional<Bytes> pause_level_at(NodeId node, const Scenario& scenario, const
 
 }  // namespace
 
-SeriesRecorder::SeriesRecorder(const Scenario& scenario, const std::vector<FlowSpec>& flows,
-                               Fabric& fabric, Time start)
+SeriesRecorder::SeriesRecorder(const Scenario& scenario, const Survey& survey, size_t flows,
+                               Fabric& fabric)
     : scenario_(scenario),
       fabric_(fabric),
-      grid_(first_grid(scenario, flows, fabric, start)),
-      followed_(flows_to_follow(scenario, flows)) {
+      grid_(first_grid(scenario, survey)),
+      followed_(flows_to_follow(scenario, survey, flows)) {
   fabric.record_on(grid_);
   for (const FlowId flow : followed_) fabric.follow(flow, tracks_.emplace_back(grid_));
 }
@@ -84,7 +71,9 @@ Series SeriesRecorder::finish(const Results& results) {
                                     {&series.cnps, &Signals::cnps},
                                     {&series.pauses, &Signals::pauses},
                                     {&series.drops, &Signals::drops}}) {
-    *total = values(fabric_.signals().*part);
+    total->resize(series.buckets);
+    for (const Surroundings& shard : fabric_.shards())
+      std::ranges::transform(*total, values(shard.signals.*part), total->begin(), std::plus());
   }
   for (size_t i = 0; i < followed_.size(); ++i) {
     FlowTrack& track = tracks_[i];

@@ -6,14 +6,14 @@
 
 #include "fabric/fabric.h"
 #include "run/results.h"
+#include "run/survey.h"
 
 namespace rocelab {
 
 class SeriesRecorder {
  public:
-  // Before the run, whose first flow begins at `start`.
-  SeriesRecorder(const Scenario& scenario, const std::vector<FlowSpec>& flows, Fabric& fabric,
-                 Time start);
+  // Before the run.
+  SeriesRecorder(const Scenario& scenario, const Survey& survey, size_t flows, Fabric& fabric);
 
   Series finish(const Results& results);
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include "audit/fabric_audit.h"
 #include "core/unit_text.h"
 #include "fabric/faults.h"
+#include "fabric/partition.h"
 #include "run/collect.h"
 #include "run/diagnose.h"
 #include "run/diagnose_controllers.h"
@@ -19,80 +19,62 @@ namespace {
 // Even without a `stop`, the clock must not overflow.
 Time time_limit(const Scenario& scenario) { return std::min(scenario.stop, Time(kLongestRun * 2)); }
 
-Routes checked_routes(const Scenario& scenario, const Workload& workload) {
-  Routes routes(scenario, ends_of(workload.flows));
-  for (size_t index = 0; index < workload.flows.size(); ++index) {
-    const FlowSpec& flow = workload.flows[index];
-    if (!routes.path(flow, false).empty() && !routes.path(flow, true).empty()) continue;
-    throw InputError(
-        workload.position_of(index, scenario),
-        fmt::format("there is no path from host {} to host {}",
-                    scenario.topology.node(flow.source).name,
-                    scenario.topology.node(flow.destination).name),
-        "Join them through switches, by ports that are not set down. Hosts do not forward.");
-  }
-  return routes;
-}
-
-void check_flow_id(uint32_t flow, const Position& at, const std::vector<FlowSpec>& flows) {
-  if (flow < flows.size() && !flows[flow].is_background()) return;
+void check_flow_id(uint32_t flow, const Position& at, const Workload& workload) {
+  if (flow < workload.queue_pairs) return;
   throw InputError(
       at, fmt::format("there is no flow {}", flow),
-      fmt::format("Flows count from 0, as in flows.csv, and there are {}.", flows.size()));
+      fmt::format("Flows count from 0, as in flows.csv, and there are {}.", workload.queue_pairs));
 }
 
-void check_named_flows(const Scenario& scenario, const std::vector<FlowSpec>& flows) {
+void check_named_flows(const Scenario& scenario, const Workload& workload) {
   for (const uint32_t flow : scenario.series.flows)
-    check_flow_id(flow, scenario.series.position, flows);
+    check_flow_id(flow, scenario.series.position, workload);
   if (!scenario.log_events_of) return;
-  const uint32_t flow = *scenario.log_events_of;
-  check_flow_id(flow, scenario.log_events_position, flows);
-  if (!scenario.host(flows[flow].source).controller.pcc) {
+  check_flow_id(*scenario.log_events_of, scenario.log_events_position, workload);
+  workload.for_each([&](FlowId id, const FlowSpec& flow) {
+    if (id != scenario.log_events_of || scenario.host(flow.source).controller.pcc) return;
     throw InputError(scenario.log_events_position,
-                     fmt::format("flow {} runs a built-in controller, which has no events", flow),
+                     fmt::format("flow {} runs a built-in controller, which has no events", id),
                      "Give its host a PCC program.");
-  }
+  });
 }
 
 }  // namespace
 
-Simulation::Simulation(const Scenario& scenario)
+Simulation::Simulation(const Scenario& scenario, size_t threads)
     : scenario_(scenario),
       workload_(generate_workload(scenario)),
-      routes_(checked_routes(scenario, workload_)),
-      controllers_(scenario),
-      fabric_(scenario, workload_.flows, routes_, controllers_.by_settings(), make_observers()),
+      routes_(scenario, workload_.hosts),
+      survey_(scenario, workload_, routes_),
+      shard_of_(partition(scenario, survey_.sample, routes_, threads)),
+      controllers_(scenario, std::ranges::max(shard_of_) + 1),
+      fabric_(scenario, workload_.flows, routes_, controllers_.by_settings(), make_observers(),
+              shard_of_),
+      feed_(workload_, fabric_),
       deadlocks_(scenario, fabric_) {
-  for (const FlowSpec& flow : workload_.flows) {
-    if (flow.is_background()) break;
-    first_start_ = std::min(first_start_, flow.start);
-    total_bytes_ += static_cast<double>(flow.size.count());
+  if (survey_.first_start != Time::never() && scenario.stop <= survey_.first_start) {
+    throw InputError(scenario.stop_position,
+                     fmt::format("the run stops at {}, before its first flow starts at {}",
+                                 to_string(scenario.stop.since_zero()),
+                                 to_string(survey_.first_start.since_zero())),
+                     "Stop it later.");
   }
-  if (first_start_ != Time::never() && scenario.stop <= first_start_) {
-    throw InputError(
-        scenario.stop_position,
-        fmt::format("the run stops at {}, before its first flow starts at {}",
-                    to_string(scenario.stop.since_zero()), to_string(first_start_.since_zero())),
-        "Stop it later.");
-  }
-  check_named_flows(scenario, workload_.flows);
+  check_named_flows(scenario, workload_);
   for (const RankPlan& plan : workload_.ranks) fabric_.add_rank(plan);
   schedule_faults(scenario, fabric_);
   controllers_.schedule_commands(fabric_);
-  foreseen_ = audit_flows(scenario, workload_.flows, routes_);
 }
 
 void Simulation::capture_into(const std::filesystem::path& folder) {
   for (const Capture& capture : scenario_.captures) {
-    captures_.open(capture, folder, {scenario_, workload_.flows, routes_, fabric_});
+    captures_.open(capture, folder, {scenario_, fabric_.flows().specs(), routes_, fabric_});
     fabric_.tap(capture.port);
     fabric_.tap(scenario_.topology.far_end(capture.port));
   }
 }
 
 void Simulation::record_series() {
-  series_.emplace(scenario_, workload_.flows, fabric_,
-                  first_start_ == Time::never() ? Time() : first_start_);
+  series_.emplace(scenario_, survey_, workload_.queue_pairs, fabric_);
 }
 
 Observers Simulation::make_observers() {
@@ -119,14 +101,20 @@ Results Simulation::run(const ProgressWatcher& watcher) {
   Time now = fabric_.now();
   if (ending == Ending::kStopTime) now = time_limit(scenario_);
   if (fault) now = std::max(now, fault->place().time);
-  Results results = collect(scenario_, workload_.flows, fabric_, ending, now);
-  results.controllers = controllers_.reports();
   captures_.finish(now);
+  Results results;
+  results.ending = ending;
+  results.start = workload_.queue_pairs > 0 ? survey_.first_start
+                  : workload_.flows > 0     ? survey_.first_of_any
+                                            : Time();
+  results.controllers = controllers_.reports();
+  feed_.finish(now, results);
+  collect(scenario_, fabric_, now, results);
   deadlocks_.look();
   results.deadlocks = deadlocks_.found();
   for (const std::vector<Finding>& some :
-       {foreseen_, diagnose_pauses(scenario_, routes_, results), diagnose(scenario_, results),
-        diagnose_controllers(scenario_, results)}) {
+       {survey_.findings, diagnose_pauses(scenario_, routes_, results),
+        diagnose(scenario_, results), diagnose_controllers(scenario_, results)}) {
     results.findings.insert(results.findings.end(), some.begin(), some.end());
   }
   std::ranges::stable_sort(results.findings, {}, &Finding::severity);
@@ -147,13 +135,13 @@ Ending Simulation::advance(const ProgressWatcher& watcher) {
   FlowsWatch flows(scenario_, fabric_);
   auto next_watch = Clock::now() + kWatchPeriod;
   uint64_t next_look = 0;
-  while (fabric_.step(limit)) {
+  for (feed_.feed(); fabric_.step(limit); feed_.feed()) {
     captures_.write_before(fabric_.now());
     deadlocks_.look_if_due();
-    if (flows.are_over()) return Ending::kFlowsOver;
-    if (stall.is_stalled()) return Ending::kStalled;
-    if (!watcher || fabric_.node_visits() < next_look) continue;
-    next_look = fabric_.node_visits() + kVisitsBetweenLooks;
+    if (!feed_.has_more() && flows.are_over()) return Ending::kFlowsOver;
+    if (stall.is_stalled(feed_.has_more())) return Ending::kStalled;
+    if (!watcher || fabric_.engine().visits() < next_look) continue;
+    next_look = fabric_.engine().visits() + kVisitsBetweenLooks;
     if (Clock::now() < next_watch) continue;
     if (!watcher(progress())) return Ending::kInterrupted;
     next_watch = Clock::now() + kWatchPeriod;
@@ -166,9 +154,10 @@ Progress Simulation::progress() const {
   double acked = 0;
   for (const Host* const host : fabric_.hosts())
     acked += static_cast<double>(host->acked().count());
-  const Time now = std::max(fabric_.now(), first_start_);
-  return {now - first_start_,
-          std::max(acked / total_bytes_, ratio(now - first_start_, scenario_.stop - first_start_))};
+  const Time now = std::max(fabric_.now(), survey_.first_start);
+  return {now - survey_.first_start,
+          std::max(acked / survey_.total_bytes,
+                   ratio(now - survey_.first_start, scenario_.stop - survey_.first_start))};
 }
 
 }  // namespace rocelab

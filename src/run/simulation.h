@@ -7,6 +7,7 @@
 #include "fabric/fabric.h"
 #include "run/captures.h"
 #include "run/controllers.h"
+#include "run/flow_feed.h"
 #include "run/recorders.h"
 #include "run/results.h"
 #include "run/series.h"
@@ -28,16 +29,20 @@ class Simulation {
  public:
   // Throws an InputError for whatever only a built fabric shows, such as an unreachable pair.
   // `scenario` must outlive the simulation.
-  explicit Simulation(const Scenario& scenario);
+  // With 0 threads, it takes as many as would help. They change no result.
+  explicit Simulation(const Scenario& scenario, size_t threads = 1);
 
   // Before the run. Without it, the scenario's captures are not made.
   void capture_into(const std::filesystem::path& folder);
   // Before the run too. It changes no other result.
   void record_series();
+  void share_every_window() { fabric_.share_every_window(); }
+  void time_shards(ShardTimes& times) { fabric_.time_shards(times); }
   // Runs to the end, once.
   Results run(const ProgressWatcher& watcher = {});
 
   std::vector<PccReport> controller_reports() const { return controllers_.reports(); }
+  size_t threads() const { return fabric_.engine().shards(); }
   const Fabric& fabric() const { return fabric_; }
 
  private:
@@ -48,16 +53,16 @@ class Simulation {
   const Scenario& scenario_;
   Workload workload_;
   Routes routes_;
+  Survey survey_;
+  std::vector<uint32_t> shard_of_;
   Controllers controllers_;
   std::optional<PauseRecorder> pauses_;
   std::optional<QueueSampler> queues_;
   CaptureRecorder captures_;
   Fabric fabric_;
+  FlowFeed feed_;
   DeadlockWatch deadlocks_;
   std::optional<SeriesRecorder> series_;
-  std::vector<Finding> foreseen_;  // From the configuration alone.
-  Time first_start_ = Time::never();
-  double total_bytes_ = 0;
 };
 
 inline Results run(const Scenario& scenario) { return Simulation(scenario).run(); }

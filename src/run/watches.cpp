@@ -10,9 +10,18 @@ StallWatch::StallWatch(const Scenario& scenario, const Fabric& fabric)
     period_ = std::max(period_, 10_ms + link.cable.delay * 4);
 }
 
-bool StallWatch::check() {
+// The one that had them last time usually still has, which spares a look at all the idle ones.
+bool StallWatch::a_host_has_plans() {
+  const std::vector<Host*>& hosts = fabric_.hosts();
+  for (size_t turn = 0; turn < hosts.size(); ++turn, busy_host_ = (busy_host_ + 1) % hosts.size()) {
+    if (hosts[busy_host_]->has_plans()) return true;
+  }
+  return false;
+}
+
+bool StallWatch::check(bool more_will_come) {
   next_check_ = fabric_.now() + period_;
-  if (fabric_.has_commands() || std::ranges::any_of(fabric_.hosts(), &Host::has_plans) ||
+  if (more_will_come || fabric_.has_commands() || a_host_has_plans() ||
       std::ranges::any_of(fabric_.switches(), &Switch::has_plans)) {
     moved_ = -1;
     return false;
@@ -24,8 +33,9 @@ bool StallWatch::check() {
 int64_t StallWatch::frames_moved() const {
   int64_t frames = 0;
   for (NodeId id = 0; id < nodes_; ++id) {
-    for (const Port& port : fabric_.node(id).ports())
-      frames += port.sent.frames - port.events.pfc_sent.frames;
+    const Node& node = fabric_.node(id);
+    for (PortId port = 0; port < node.ports().size(); ++port)
+      frames += node.wire(port).sent.frames - node.ports()[port].events.pfc_sent.frames;
   }
   return frames;
 }

@@ -13,10 +13,13 @@ class StallWatch {
  public:
   StallWatch(const Scenario& scenario, const Fabric& fabric);
 
-  bool is_stalled() { return fabric_.now() >= next_check_ && check(); }
+  bool is_stalled(bool more_will_come) {
+    return fabric_.now() >= next_check_ && check(more_will_come);
+  }
 
  private:
-  bool check();
+  bool check(bool more_will_come);
+  bool a_host_has_plans();
   int64_t frames_moved() const;
 
   const Fabric& fabric_;
@@ -24,6 +27,7 @@ class StallWatch {
   Duration period_;
   Time next_check_;
   int64_t moved_ = -1;
+  size_t busy_host_ = 0;
 };
 
 // Looks often enough to see a deadlock before a watchdog undoes it.

@@ -15,7 +15,7 @@ class WireView {
   // All must outlive it.
   struct Model {
     const Scenario& scenario;
-    const std::vector<FlowSpec>& flows;
+    std::span<const FlowSpec> flows;
     const Routes& routes;
     const Fabric& fabric;
   };

@@ -16,7 +16,10 @@ using testing::ThrowsMessage;
 std::vector<FlowSpec> flows_of(const std::string& traffic, int seed = 1) {
   const std::string yaml =
       "topology: {star: {hosts: 20}}\nseed: " + std::to_string(seed) + "\ntraffic: " + traffic;
-  return generate_workload(read_scenario({"s.yaml", yaml}).scenario).flows;
+  std::vector<FlowSpec> flows;
+  generate_workload(read_scenario({"s.yaml", yaml}).scenario)
+      .for_each([&](uint32_t, const FlowSpec& flow) { flows.push_back(flow); });
+  return flows;
 }
 
 double load_of(const std::vector<FlowSpec>& flows, Duration duration) {

@@ -66,7 +66,8 @@ class Checker {
     add(case_findings_);
     if (choice.pcc && report_.cases[0].totals) {
       const Simulation simulation(alone.scenario);
-      add(check_thresholds(inspect(choice), simulation.fabric().connection(0).baseline.base_rtt));
+      add(check_thresholds(inspect(choice),
+                           simulation.fabric().flows().connections()[0].baseline.base_rtt));
     }
     std::ranges::stable_sort(report_.findings, {}, &Finding::severity);
     return std::move(report_);

@@ -9,15 +9,18 @@ using Broken = std::vector<std::string>;
 
 // Every byte that a port sent was lost on the link, is still on it, or arrived.
 void check_links(const Topology& topology, const Fabric& fabric, Broken& broken) {
+  std::map<std::pair<NodeId, PortId>, Bytes> in_flight;
+  fabric.engine().for_each_in_flight([&](const Actor& to, uint32_t inlet, const Letter& letter) {
+    in_flight[{static_cast<const Node&>(to).id(), inlet}] += letter.as<Packet>().size();
+  });
   for (const Link& link : topology.links()) {
     for (const LinkEnd from : {link.a, link.b}) {
       const LinkEnd to = topology.far_end(from);
-      const Port& sender = fabric.node(from.node).ports()[from.port];
-      const Port& receiver = fabric.node(to.node).ports()[to.port];
-      Bytes accounted = sender.events.lost_on_link.bytes + receiver.received.bytes;
-      for (uint32_t i = 0; i < receiver.arrivals.size(); ++i)
-        accounted += receiver.arrivals[i].packet.size();
-      if (accounted != sender.sent.bytes) {
+      const Node& sender = fabric.node(from.node);
+      const Bytes accounted = sender.ports()[from.port].events.lost_on_link.bytes +
+                              fabric.node(to.node).received(to.port).bytes +
+                              in_flight[{to.node, to.port}];
+      if (accounted != sender.wire(from.port).sent.bytes) {
         broken.push_back(fmt::format("bytes are not conserved from {}", topology.place_name(from)));
       }
     }
@@ -30,11 +33,10 @@ void check_switches(const Topology& topology, const Fabric& fabric, Broken& brok
     Bytes balance;
     Bytes queued;
     for (PortId id = 0; id < node->ports().size(); ++id) {
-      const Port& port = node->ports()[id];
-      const PortEvents& events = port.events;
-      balance += port.received.bytes - events.pfc_received.bytes - events.buffer_drops.bytes -
+      const PortEvents& events = node->ports()[id].events;
+      balance += node->received(id).bytes - events.pfc_received.bytes - events.buffer_drops.bytes -
                  events.no_route_drops.bytes;
-      balance -= port.sent.bytes - events.pfc_sent.bytes - events.appended;
+      balance -= node->wire(id).sent.bytes - events.pfc_sent.bytes - events.appended;
       queued += node->queued_at(id);
     }
     const std::string& name = topology.node(node->id()).name;
@@ -56,7 +58,7 @@ void check_flows(const Results& results, Broken& broken) {
 
 // When the last flow is over, the fabric drains completely.
 void check_drained(const Fabric& fabric, Broken& broken) {
-  if (fabric.telemetry().in_use() > 0) broken.emplace_back("telemetry records leaked");
+  if (fabric.telemetry_in_use() > 0) broken.emplace_back("telemetry records leaked");
   for (const Switch* const node : fabric.switches()) {
     if (!node->buffer().is_empty()) broken.emplace_back("a buffer did not return to zero");
   }

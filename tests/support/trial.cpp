@@ -22,7 +22,7 @@ Trial::Trial(const std::string& yaml, const Assignments& assignments)
 Trial::Trial(LoadedScenario loaded) : loaded_(std::move(loaded)) {
   Simulation simulation(loaded_.scenario);
   results_ = simulation.run();
-  node_visits_ = simulation.fabric().node_visits();
+  node_visits_ = simulation.fabric().engine().visits();
   EXPECT_THAT(broken_invariants(loaded_.scenario, simulation.fabric(), results_),
               testing::IsEmpty())
       << loaded_.resolved_yaml;

@@ -26,7 +26,7 @@ class Trial {
   const Scenario& scenario() const { return loaded_.scenario; }
   const Results& results() const { return results_; }
   const Totals& totals() const { return results_.totals; }
-  const FlowResult& flow(size_t id) const { return results_.flows.at(id); }
+  const FlowResult& flow(size_t id) const { return results_.flows[id]; }
   // Such as "sw0:swp1".
   const PortResult& port(const std::string& name) const;
   uint64_t node_visits() const { return node_visits_; }

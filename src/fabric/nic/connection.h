@@ -17,14 +17,16 @@ struct FlowBaseline {
   uint32_t switches = 0;
 };
 
+// The ends have cache lines of their own, since two threads may run them.
 struct Connection {
-  Responder responder;
-  std::unique_ptr<Requester> requester;  // Only while the flow runs.
-  Rank::End* input = nullptr;            // Both only in a collective.
+  alignas(64) Responder responder;
+  Rank::End* input = nullptr;  // This and `output` only in a collective.
+
+  alignas(64) std::unique_ptr<Requester> requester;  // Only while the flow runs.
   Rank::End* output = nullptr;
   FlowTrack* track = nullptr;
-  SenderOutcome outcome;  // Once it is over.
   FlowBaseline baseline;
+  SenderOutcome outcome;  // Once it is over.
 };
 
 }  // namespace rocelab

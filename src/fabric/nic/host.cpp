@@ -4,48 +4,48 @@
 
 namespace rocelab {
 
-Host::Host(NodeId id, const Surroundings& around, const Transport& transport,
-           const Transport& datagram_transport, std::span<Connection> connections,
-           std::vector<FlowId> flows)
+Host::Host(NodeId id, Surroundings& around, const Transport& transport,
+           const Transport& datagram_transport, std::span<Connection> connections)
     : Node(id, around),
       transport_(transport),
       connections_(connections),
       sending_(port_count()),
       random_(around.scenario.seed, Stream::kNic, id),
       datagram_transport_(datagram_transport),
-      sending_transport_(&transport),
-      flows_(std::move(flows)) {
-  for (const FlowId flow : flows_) queue_pairs_ += around.flows[flow].is_background() ? 0U : 1U;
+      sending_transport_(&transport) {
   const NicProfile& nic = transport.nic;
   view_.id = id;
+  view_.shard = around.shard;
   view_.clock_offset =
       nic.clock_start + Duration::from_ns(nic.clock_spread.scaled(random_.uniform()).ns());
   view_.events = nic.events;
   if (port_count() > 0) {
     view_.line_rate = port_at(0).rate;
-    view_.sent = &port_at(0).sent.bytes;
-    view_.received = &port_at(0).received.bytes;
+    view_.sent = &wire(0).sent.bytes;
+    view_.received = &received(0).bytes;
   }
-  set_timer();
 }
 
-void Host::run_until(Time end, Outbox& outbox) {
+void Host::run(Span span, std::span<const Letter> letters) {
   const uint32_t count = port_count();
-  for (auto event = agenda().first(); event.time < end; event = agenda().first()) {
-    if (event.slot < count) {
-      on_arrival(event.slot, event.time, outbox);
-    } else if (event.slot < 2 * count) [[likely]] {
-      on_departure(event.slot - count, event.time, outbox);
-    } else if (event.slot < 3 * count) {
-      on_pause_timer(event.slot - 2 * count, event.time, outbox);
-    } else {
-      on_timer(event.time);
-    }
-  }
+  merge(
+      span, letters,
+      [&](const Letter& letter, Time now)
+          __attribute__((always_inline)) { on_arrival(letter, now); },
+      [&](uint32_t slot, Time now) __attribute__((always_inline)) {
+        if (slot < count) [[likely]] {
+          on_departure(slot, now);
+        } else if (slot < 2 * count) {
+          on_pause_timer(slot - count, now);
+        } else {
+          on_timer(now);
+        }
+      });
 }
 
-inline void Host::on_arrival(PortId port, Time now, Outbox& outbox) {
-  const Packet packet = receive(port);
+[[gnu::always_inline]] inline void Host::on_arrival(const Letter& letter, Time now) {
+  const PortId port = letter.inlet();
+  const Packet& packet = receive(letter);
   if (packet.kind == PacketKind::kPause) [[unlikely]] {
     receive_pause(port, packet, now);
   } else if (packet.destination != id()) [[unlikely]] {
@@ -58,12 +58,12 @@ inline void Host::on_arrival(PortId port, Time now, Outbox& outbox) {
     if (!intakes_.empty() && intakes_[port].is_in_the_way()) [[unlikely]] {
       hold_data(port, packet, now);
     } else {
-      on_data(packet, now, outbox);
+      on_data(packet, now);
     }
   } else if (packet.kind == PacketKind::kDatagram) {
     connections_[packet.flow].responder.on_datagram();
   } else if (Packet reply = reply_to(packet); answer_probe(packet, reply, now)) {
-    send_reply(reply, now, outbox);
+    send_reply(reply, now);
   } else {
     around().telemetry.release(packet);
   }
@@ -77,7 +77,7 @@ inline Packet Host::reply_to(const Packet& request) const {
   return reply;
 }
 
-[[gnu::always_inline]] inline void Host::on_data(const Packet& data, Time now, Outbox& outbox) {
+[[gnu::always_inline]] inline void Host::on_data(const Packet& data, Time now) {
   const NicProfile& nic = transport_.nic;
   Responder& responder = connections_[data.flow].responder;
   if (data.is_ce() && nic.sends_cnps && responder.take_cnp_turn(nic.cnp_interval, now)) {
@@ -86,19 +86,19 @@ inline Packet Host::reply_to(const Packet& request) const {
     cnp.flags = 0;
     cnp.tos = nic.cnp_tos;
     cnp.set_size(nic.cnp_frame);
-    send_reply(cnp, now, outbox);
+    send_reply(cnp, now);
   }
 
   if (data.has(Packet::kUnordered)) [[unlikely]] {
-    on_unordered_data(data, now, outbox);
+    on_unordered_data(data, now);
   } else if (const std::optional<PacketKind> answer = responder.on_data(data, transport_, now)) {
-    send_ack(data, *answer, now, outbox);
+    send_ack(data, *answer, now);
   } else {
     around().telemetry.release(data);
   }
 }
 
-inline void Host::send_ack(const Packet& data, PacketKind kind, Time now, Outbox& outbox) {
+[[gnu::always_inline]] inline void Host::send_ack(const Packet& data, PacketKind kind, Time now) {
   Connection& connection = connections_[data.flow];
   Packet ack = reply_to(data);
   ack.kind = kind;
@@ -113,12 +113,12 @@ inline void Host::send_ack(const Packet& data, PacketKind kind, Time now, Outbox
       allowed += std::max(credits_.grant(connection, view_.line_rate, now), kCreditUnit);
     ack.detail = static_cast<uint16_t>(std::min<int64_t>(allowed / kCreditUnit, 0xffff));
   }
-  send_reply(ack, now, outbox);
+  send_reply(ack, now);
   if (connection.input != nullptr)
     on_rank_progress(*connection.input, connection.responder.expected(), now);
 }
 
-void Host::on_unordered_data(const Packet& data, Time now, Outbox& outbox) {
+void Host::on_unordered_data(const Packet& data, Time now) {
   Responder& responder = connections_[data.flow].responder;
   const bool wants_ack = responder.on_unordered_data(data, transport_, now);
   while (const std::optional<PsnRange> gap = responder.take_gap(now)) {
@@ -128,16 +128,16 @@ void Host::on_unordered_data(const Packet& data, Time now, Outbox& outbox) {
     nak.sequence = static_cast<uint32_t>(gap->first);
     nak.detail = static_cast<uint16_t>(gap->end - gap->first);
     nak.set_size(transport_.ack_frame());
-    send_reply(nak, now, outbox);
+    send_reply(nak, now);
   }
   if (wants_ack) {
-    send_ack(data, PacketKind::kAck, now, outbox);
+    send_ack(data, PacketKind::kAck, now);
   } else {
     around().telemetry.release(data);
   }
 }
 
-inline void Host::on_reply(const Packet& reply, Time now) {
+[[gnu::always_inline]] inline void Host::on_reply(const Packet& reply, Time now) {
   Connection& connection = connections_[reply.flow];
   if (Requester* const sender = connection.requester.get()) [[likely]] {
     const Bytes acked = sender->acked();
@@ -162,7 +162,7 @@ inline void Host::on_reply(const Packet& reply, Time now) {
   around().telemetry.release(reply);
 }
 
-inline void Host::send_reply(const Packet& reply, Time now, Outbox& outbox) {
+[[gnu::always_inline]] inline void Host::send_reply(const Packet& reply, Time now) {
   PortId port = 0;
   if (port_count() > 1) [[unlikely]] {
     port = around().routes.port_for(id(), around().flows[reply.flow], true).value_or(0);
@@ -170,10 +170,10 @@ inline void Host::send_reply(const Packet& reply, Time now, Outbox& outbox) {
   const Sending& sending = sending_[port];
   const bool held =
       (sending.ready() | (sending.stopped & bit(transport_.priority_of(reply.tos)))) != 0;
-  if (held || now < port_at(port).busy_until) {
+  if (held || now < wire(port).busy_until) {
     queue_control(port, reply);
   } else {
-    send(port_at(port), reply, now, outbox);
+    send(port, reply, now);
   }
   schedule_departure(port, now);
 }
@@ -184,10 +184,10 @@ inline void Host::queue_control(PortId port, const Packet& packet) {
   sending_[port].waiting |= bit(priority);
 }
 
-inline void Host::on_departure(PortId port, Time now, Outbox& outbox) {
+[[gnu::always_inline]] inline void Host::on_departure(PortId port, Time now) {
   Sending& sending = sending_[port];
   if (sending.ready() >= Sending::kPauseDue) [[unlikely]] {
-    send(port_at(port), make_pause_frame(port, now), now, outbox);
+    send(port, make_pause_frame(port, now), now);
   } else if (sending.ready() != 0) {
     const uint32_t priority = static_cast<uint32_t>(std::bit_width(sending.ready())) - 1;
     Ring<Packet>& queue = sending.control[priority];
@@ -195,12 +195,12 @@ inline void Host::on_departure(PortId port, Time now, Outbox& outbox) {
     queue.pop();
     if (queue.empty()) sending.waiting &= ~uint32_t{bit(priority)};
     if (packet.kind == PacketKind::kProbe) packet.sequence = view_.clock(now);
-    send(port_at(port), packet, now, outbox);
+    send(port, packet, now);
   } else if (Requester* const sender = sending.arbiter.pick(now)) {
     std::optional<Packet> probe;
-    Packet packet = sender->send(port_at(port).clock, now, probe);
+    Packet packet = sender->send(wire(port).clock, now, probe);
     if (packet.has(Packet::kHasTelemetry)) around().telemetry.attach_to(packet);
-    send(port_at(port), packet, now, outbox);
+    send(port, packet, now);
     if (probe) {
       prepare_probe(*sender, *probe);
       queue_control(port, *probe);
@@ -218,14 +218,14 @@ inline void Host::watch_timeout(const Requester& sender) {
   }
 }
 
-void Host::on_pause_timer(PortId port, Time now, Outbox& outbox) {
+void Host::on_pause_timer(PortId port, Time now) {
   PauseState& pause = port_at(port).pause;
   if (pause.next_expiry() <= now) {
     pause.expire(now);
     on_pause_change(port, now);
   }
   if (!intakes_.empty()) {
-    while (intakes_[port].next_delivery() <= now) on_data(intakes_[port].deliver(), now, outbox);
+    while (intakes_[port].next_delivery() <= now) on_data(intakes_[port].deliver(), now);
     review_intake(port, now);
   }
   set_pause_timer(port);
@@ -234,7 +234,7 @@ void Host::on_pause_timer(PortId port, Time now, Outbox& outbox) {
 void Host::schedule_departure(PortId port, Time now) {
   const Sending& sending = sending_[port];
   const Time wanted = sending.ready() != 0 ? now : std::max(now, sending.arbiter.next_turn());
-  agenda().set(departure_slot(port), std::max(wanted, port_at(port).busy_until));
+  agenda().set_if_new(departure_slot(port), std::max(wanted, wire(port).busy_until));
 }
 
 void Host::after_change(Requester& sender, Time now) {

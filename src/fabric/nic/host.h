@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,12 +18,12 @@ namespace rocelab {
 
 class Host final : public Node {
  public:
-  // `flows` are those that it sends, in order of start.
-  Host(NodeId id, const Surroundings& around, const Transport& transport,
-       const Transport& datagram_transport, std::span<Connection> connections,
-       std::vector<FlowId> flows);
+  Host(NodeId id, Surroundings& around, const Transport& transport,
+       const Transport& datagram_transport, std::span<Connection> connections);
 
-  void run_until(Time end, Outbox& outbox) override;
+  void run(Span span, std::span<const Letter> letters) override;
+  // One that it is to send, which has not started yet.
+  void add_flow(FlowId flow);
   // Before the run.
   void add_rank(Rank& rank);
   // For all that it sends, now and later.
@@ -37,6 +38,7 @@ class Host final : public Node {
   bool is_done() const { return retired_ == queue_pairs_; }
   // Payload acknowledged so far, over all its flows.
   Bytes acked() const;
+  void for_each_held(const std::function<void(const Packet&)>& visit) const;
 
  private:
   // A pause goes first, then ACKs, CNPs and probes from the highest priority down, and then data.
@@ -52,16 +54,16 @@ class Host final : public Node {
   };
 
   // host.cpp: the path of a frame.
-  void on_arrival(PortId port, Time now, Outbox& outbox);
+  void on_arrival(const Letter& letter, Time now);
   Packet reply_to(const Packet& request) const;
-  void on_data(const Packet& data, Time now, Outbox& outbox);
-  void send_ack(const Packet& data, PacketKind kind, Time now, Outbox& outbox);
-  void on_unordered_data(const Packet& data, Time now, Outbox& outbox);
+  void on_data(const Packet& data, Time now);
+  void send_ack(const Packet& data, PacketKind kind, Time now);
+  void on_unordered_data(const Packet& data, Time now);
   void on_reply(const Packet& reply, Time now);
-  void send_reply(const Packet& reply, Time now, Outbox& outbox);
+  void send_reply(const Packet& reply, Time now);
   void queue_control(PortId port, const Packet& packet);
-  void on_departure(PortId port, Time now, Outbox& outbox);
-  void on_pause_timer(PortId port, Time now, Outbox& outbox);
+  void on_departure(PortId port, Time now);
+  void on_pause_timer(PortId port, Time now);
   void schedule_departure(PortId port, Time now);
 
   // host_intake.cpp.
@@ -103,7 +105,7 @@ class Host final : public Node {
   const Transport& datagram_transport_;
   const Transport* sending_transport_;  // Differs after a change of controller.
   std::vector<Rank*> ranks_;
-  std::vector<FlowId> flows_;
+  std::vector<std::pair<Time, FlowId>> to_start_;  // A heap.
   size_t queue_pairs_ = 0;
   size_t started_ = 0;
   size_t retired_ = 0;

@@ -5,9 +5,18 @@
 
 namespace rocelab {
 
+void Host::add_flow(FlowId flow) {
+  const FlowSpec& spec = around().flows[flow];
+  queue_pairs_ += spec.is_background() ? 0U : 1U;
+  to_start_.emplace_back(spec.start, flow);
+  std::ranges::push_heap(to_start_, std::greater());
+  set_timer();
+}
+
 void Host::on_timer(Time now) {
-  for (; started_ < flows_.size() && around().flows[flows_[started_]].start <= now; ++started_) {
-    start_flow(flows_[started_], now);
+  for (; !to_start_.empty() && to_start_[0].first <= now; to_start_.pop_back(), ++started_) {
+    std::ranges::pop_heap(to_start_, std::greater());
+    start_flow(to_start_.back().second, now);
   }
   for (Rank* const rank : ranks_) serve(*rank, now);
   if (check_timeouts_at_ <= now) {
@@ -84,8 +93,7 @@ void Host::retire(Requester& sender, Time now) {
 }
 
 void Host::set_timer() {
-  const Time next_start =
-      started_ < flows_.size() ? around().flows[flows_[started_]].start : Time::never();
+  const Time next_start = to_start_.empty() ? Time::never() : to_start_[0].first;
   agenda().set(timer_slot(), std::min({next_start, check_timeouts_at_, next_iteration()}));
 }
 
@@ -102,7 +110,6 @@ void Host::on_pause_change(PortId port, Time now) {
 }
 
 void Host::on_routes_changed(Time now) {
-  if (port_count() == 1) return;
   for (PortId port = 0; port < port_count(); ++port) {
     sending_[port].arbiter.for_each([&](Requester& sender) {
       const FlowSpec& spec = around().flows[sender.flow()];
@@ -122,9 +129,18 @@ bool Host::has_plans() const {
   const auto will_deliver = [](const Intake& intake) {
     return intake.next_delivery() != Time::never();
   };
-  return started_ < flows_.size() || next_iteration() != Time::never() ||
+  return !to_start_.empty() || next_iteration() != Time::never() ||
          check_timeouts_at_ != Time::never() || std::ranges::any_of(sending_, will_send) ||
          std::ranges::any_of(intakes_, will_deliver);
+}
+
+void Host::for_each_held(const std::function<void(const Packet&)>& visit) const {
+  for (const Sending& sending : sending_) {
+    for (const Ring<Packet>& queue : sending.control) {
+      for (uint32_t i = 0; i < queue.size(); ++i) visit(queue[i]);
+    }
+  }
+  for (const Intake& intake : intakes_) intake.for_each(visit);
 }
 
 Bytes Host::acked() const {

@@ -40,6 +40,11 @@ class Intake {
     return packet;
   }
 
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (uint32_t i = 0; i < frames_.size(); ++i) visit(frames_[i].packet);
+  }
+
   bool wants_pause() const {
     return fault_.storms || lossless_held_ > (pauses.stopping != 0 ? kXoff / 2 : kXoff);
   }

@@ -14,9 +14,8 @@ PortId Switch::least_loaded(std::span<const PortId> choices, uint32_t priority, 
     const size_t index = first + turn;
     const PortId out = choices[index < choices.size() ? index : index - choices.size()];
     const Egress& egress = egress_[out];
-    const Port& port = port_at(out);
-    Duration wait = std::max(port.busy_until - now, Duration());
-    if (!egress.queued.is_zero()) wait += time_to_send(egress.queued, port.rate);
+    Duration wait = std::max(wire(out).busy_until - now, Duration());
+    if (!egress.queued.is_zero()) wait += time_to_send(egress.queued, port_at(out).rate);
     if (has_bit(egress.stopped, egress.class_of_priority[priority])) wait += 1_s;
     if (wait >= least) continue;
     least = wait;

@@ -11,13 +11,20 @@ void lower_to_calm(Bytes& level, const RegionLimit& limit, const BufferPlan::Sid
   level = std::min(level, limit.ceiling(side.sizes[limit.pool]) - kLargestCharge * 2);
 }
 
+size_t groups_in(const BufferPlan& plan) {
+  size_t count = 0;
+  for (const PortBufferPlan& port : plan.ports)
+    count = std::max<size_t>(count, std::ranges::max(port.qos->group_of_priority) + 1);
+  return count;
+}
+
 }  // namespace
 
 SharedBuffer::SharedBuffer(const AsicProfile& asic, BufferPlan plan, Random random)
     : cell_(asic.cell),
       per_cell_(static_cast<uint64_t>(divide_up(4096_MiB, cell_))),
       port_count_(plan.ports.size()),
-      groups_(kPriorities * port_count_),
+      groups_(groups_in(plan) * port_count_),
       resume_gap_(asic.resume_gap),
       drop_jitter_(asic.drop_jitter),
       random_(random),
@@ -84,8 +91,8 @@ bool SharedBuffer::fits_ingress(const Charge& charge, Bytes jitter, const Group&
   if (used_ <= ingress_ports_calm_below_) return true;
 
   Bytes port_wants = wanted - group.pooled();
-  for (uint32_t index = 0; index < kPriorities; ++index) {
-    const Group& sibling = groups_[index_of(charge.ingress, index)];
+  for (size_t index = charge.ingress; index < groups_.size(); index += port_count_) {
+    const Group& sibling = groups_[index];
     if (sibling.limit.pool == group.limit.pool) port_wants += sibling.pooled();
   }
   const RegionLimit port = plan_.ingress_port_limit(charge.ingress, group.limit.pool);
@@ -132,6 +139,7 @@ Bytes SharedBuffer::allowance(const Charge& charge, PortId egress) const {
 
 Fill SharedBuffer::group_fill(PortId port, uint32_t group) const {
   const size_t index = index_of(port, group);
+  if (index >= groups_.size()) return {{}, plan_.group_threshold(port, group)};
   return {groups_[index].peak, plan_.group_threshold(port, group, others_at_peak_[index])};
 }
 

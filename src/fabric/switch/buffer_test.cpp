@@ -182,10 +182,12 @@ TEST(Scheduler, ServesStrictClassesFirstAndSharesBytesByWeight) {
   qos.classes[3].weight = 80;
   const auto head_size = [](uint32_t index) { return index == 0 ? 4200_B : 300_B; };
   Scheduler scheduler(qos, false);
-  EXPECT_EQ(scheduler.pick(bit(0) | bit(3) | bit(6), head_size), 6);
+  Scheduler::Deficits deficits{};
+  EXPECT_EQ(scheduler.pick_at_once(bit(0) | bit(3) | bit(6)), 6);
+  EXPECT_EQ(scheduler.pick_at_once(bit(0) | bit(3)), std::nullopt);
   std::array<Bytes, kPriorities> served{};
   for (int i = 0; i < 20'000; ++i) {
-    const uint32_t chosen = scheduler.pick(bit(0) | bit(3), head_size);
+    const uint32_t chosen = scheduler.pick_by_weight(bit(0) | bit(3), qos, deficits, head_size);
     served[chosen] += head_size(chosen);
   }
   EXPECT_NEAR(ratio(served[3], served[0]), 4, 0.02);

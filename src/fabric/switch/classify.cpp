@@ -4,9 +4,10 @@
 
 namespace rocelab {
 
-Switch::Switch(NodeId id, const Surroundings& around)
+Switch::Switch(NodeId id, Surroundings& around)
     : Node(id, around),
       egress_(port_count()),
+      known_steps_(port_count()),
       classifier_of_port_(port_count()),
       buffer_(around.scenario.switch_at(id).asic, plan_buffer(around.scenario, id),
               Random(around.scenario.seed, Stream::kAdmission, id)),
@@ -32,15 +33,18 @@ void Switch::program_port(PortId port) {
   if (known == std::ssize(classifiers_)) classifiers_.push_back(classifier);
   classifier_of_port_[port] = static_cast<uint16_t>(known);
 
+  rates_.push_back(port_at(port).rate);
   Egress& egress = egress_[port];
   egress.class_of_priority = qos.class_of_priority;
   egress.scheduler = Scheduler(qos, asic_.round_robin_by_packet);
-  if (Shaper::is_needed(qos)) egress.shaper = std::make_unique<Shaper>(qos, port_at(port).rate);
+  egress.queues.fill(Egress::kNoQueue);
+  egress.is_shaped = Shaper::is_needed(qos);
+  if (egress.is_shaped) detail(port).shaper.emplace(qos, port_at(port).rate);
   egress.policed = policed_classes(port);
 }
 
 PriorityMask Switch::policed_classes(PortId port) const {
-  if (egress_[port].shaper != nullptr) return kEveryPriority;
+  if (egress_[port].is_shaped) return kEveryPriority;
   const PortQos& qos = qos_of(port);
   PriorityMask classes = details_[port] == nullptr
                              ? 0
@@ -58,14 +62,14 @@ Marking Switch::marking_of(PortId port, uint32_t traffic_class) const {
   return marking;
 }
 
-std::unique_ptr<Switch::Queue> Switch::make_queue(PortId port, uint32_t traffic_class) const {
-  auto queue = std::make_unique<Queue>();
-  queue->account.pool = qos_of(port).classes[traffic_class].quota.pool;
-  if (around().signals.grid) queue->history.keep_timeline(*around().signals.grid);
-  queue->marking = marking_of(port, traffic_class);
-  queue->may_mark_above = queue->marking.relative ? Bytes() : queue->marking.curve.min;
-  if (!queue->marking.ecn) queue->may_mark_above = Bytes::max();
-  return queue;
+void Switch::make_queue(PortId port, uint32_t traffic_class) {
+  egress_[port].queues[traffic_class] = static_cast<uint32_t>(queues_.size());
+  Queue& queue = queues_.emplace_back();
+  queue.account.pool = qos_of(port).classes[traffic_class].quota.pool;
+  if (around().signals.grid) queue.history.keep_timeline(*around().signals.grid);
+  queue.marking = marking_of(port, traffic_class);
+  queue.may_mark_above = queue.marking.relative ? Bytes() : queue.marking.curve.min;
+  if (!queue.marking.ecn) queue.may_mark_above = Bytes::max();
 }
 
 }  // namespace rocelab

@@ -5,7 +5,7 @@
 namespace rocelab {
 
 void Switch::consider_marking(PortId out, Packet& packet, const Charge& charge, Time now) {
-  const Queue& queue = *egress_[out].queues[charge.traffic_class];
+  const Queue& queue = *find_queue(out, charge.traffic_class);
   const Marking& marking = queue.marking;
   const Bytes allowance = marking.relative ? buffer_.allowance(charge, out) : Bytes();
   if (should_mark(curve_at(marking, allowance), queue.account.held, random_) &&
@@ -20,7 +20,7 @@ void Switch::consider_marking(PortId out, Packet& packet, const Charge& charge, 
 // Returns whether the watchdog or RED has dropped the frame.
 bool Switch::polices(PortId out, const Packet& packet, const Charge& charge, Time now) {
   const PortQos& qos = qos_of(out);
-  const Queue& queue = *egress_[out].queues[charge.traffic_class];
+  const Queue& queue = *find_queue(out, charge.traffic_class);
   const Marking& marking = queue.marking;
   Detail& counters = detail(out);
   if (qos.watchdog.drops &&

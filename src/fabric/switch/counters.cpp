@@ -9,10 +9,14 @@ Switch::Detail& Switch::detail(PortId port) {
 }
 
 std::vector<QosCounters> Switch::qos_counters(PortId port, Time now) const {
-  const Port& wire = ports()[port];
+  const Port& own = ports()[port];
+  if (received(port).frames + wire(port).sent.frames == 0 &&
+      std::ranges::count(egress_[port].queues, Egress::kNoQueue) == kPriorities &&
+      details_[port] == nullptr)
+    return {};
   std::vector<QosCounters> rows(kPriorities);
-  FrameCount usual_in = wire.received - wire.events.pfc_received;
-  FrameCount usual_out = wire.sent - wire.events.pfc_sent;
+  FrameCount usual_in = received(port) - own.events.pfc_received;
+  FrameCount usual_out = wire(port).sent - own.events.pfc_sent;
   for (uint8_t index = 0; index < kPriorities; ++index) {
     QosCounters& row = rows[index];
     row.index = index;
@@ -25,14 +29,14 @@ std::vector<QosCounters> Switch::qos_counters(PortId port, Time now) const {
     row.group_fill = buffer_.group_fill(port, index);
     row.lossless = buffer_.plan().is_lossless(port, index);
 
-    const Queue* const queue = egress_[port].queues[index].get();
+    const Queue* const queue = find_queue(port, index);
     row.queue_fill =
         buffer_.queue_fill(port, index, queue == nullptr ? QueueAccount() : queue->account);
     const Marking marking = marking_of(port, index);
     // A relative curve has no fixed place.
     if (marking.ecn && !marking.relative) row.ecn = marking.curve;
-    row.pauses_received = wire.pause.tally(index, now);
-    row.pauses_sent = wire.asked_pause.tally(index, now);
+    row.pauses_received = own.pause.tally(index, now);
+    row.pauses_sent = own.asked_pause.tally(index, now);
   }
   rows[usual_group_].group.received = usual_in;
   rows[usual_class_].queue.sent = usual_out;
@@ -47,13 +51,14 @@ std::vector<QosCounters> Switch::qos_counters(PortId port, Time now) const {
 }
 
 Timeline Switch::depth_timeline(PortId port, uint32_t traffic_class, Time end) const {
-  const Queue& queue = *egress_[port].queues[traffic_class];
+  const Queue& queue = *find_queue(port, traffic_class);
   return queue.history.timeline(queue.bytes, end);
 }
 
 DepthSummary Switch::busiest_queue(PortId port, Time start, Time end) const {
   DepthSummary busiest;
-  for (const auto& queue : egress_[port].queues) {
+  for (uint32_t index = 0; index < kPriorities; ++index) {
+    const Queue* const queue = find_queue(port, index);
     if (queue == nullptr) continue;
     const DepthSummary summary = queue->history.summarize(queue->bytes, start, end);
     if (summary.is_busier_than(busiest)) busiest = summary;

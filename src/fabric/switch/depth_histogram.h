@@ -46,6 +46,10 @@ class DepthHistogram {
     area_ += static_cast<double>(depth.count()) * static_cast<double>(held.ps());
   }
 
+  void prefetch(Bytes depth) const {
+    __builtin_prefetch(buckets_.data() + bucket_of(std::min(depth, max_)), 1);
+  }
+
   // Over the time from `start`, before which the queue was empty, to `end`.
   DepthSummary summarize(Bytes depth, Time start, Time end) const;
 

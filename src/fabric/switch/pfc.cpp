@@ -4,7 +4,7 @@
 namespace rocelab {
 
 void Switch::stop_peer(const Charge& charge, PortId out, Time now) {
-  detail(charge.ingress).blame[out] += egress_[out].queues[charge.traffic_class]->account.held;
+  detail(charge.ingress).blame[out] += queue_at(out, charge.traffic_class).account.held;
   announce(charge.ingress, charge.group, true, now);
 }
 
@@ -63,11 +63,15 @@ std::optional<PortId> Switch::cause_of_pauses(PortId port) const {
   return std::ranges::max_element(blame, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
-void Switch::for_each_queued(const std::function<void(PortId, const Charge&)>& visit) const {
+void Switch::for_each_queued(
+    const std::function<void(PortId, const Packet&, const Charge&)>& visit) const {
+  if (buffer_.holds_nothing()) return;
   for (PortId port = 0; port < port_count(); ++port) {
-    for (const auto& queue : egress_[port].queues) {
+    for (uint32_t index = 0; index < kPriorities; ++index) {
+      const Queue* const queue = find_queue(port, index);
       const uint32_t count = queue == nullptr ? 0 : queue->frames.size();
-      for (uint32_t i = 0; i < count; ++i) visit(port, queue->frames[i].charge);
+      for (uint32_t i = 0; i < count; ++i)
+        visit(port, queue->frames[i].packet, queue->frames[i].charge);
     }
   }
 }

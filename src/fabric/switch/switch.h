@@ -16,6 +16,7 @@
 #include "fabric/switch/depth_histogram.h"
 #include "fabric/switch/scheduler.h"
 #include "fabric/switch/shaper.h"
+#include "fabric/switch/step_cache.h"
 
 namespace rocelab {
 
@@ -28,9 +29,10 @@ struct HeadroomOverflow {
 
 class Switch final : public Node {
  public:
-  Switch(NodeId id, const Surroundings& around);
+  Switch(NodeId id, Surroundings& around);
 
-  void run_until(Time end, Outbox& outbox) override;
+  void run(Span span, std::span<const Letter> letters) override;
+  void on_routes_changed() { known_steps_.clear(); }
 
   const SharedBuffer& buffer() const { return buffer_; }
   const PortQos& qos_of(PortId port) const { return *buffer_.plan().ports[port].qos; }
@@ -39,7 +41,8 @@ class Switch final : public Node {
   PriorityMask held_classes(PortId port) const {
     return egress_[port].waiting & egress_[port].stopped;
   }
-  void for_each_queued(const std::function<void(PortId egress, const Charge&)>& visit) const;
+  void for_each_queued(
+      const std::function<void(PortId egress, const Packet&, const Charge&)>& visit) const;
   // Whether a watchdog is timing a held queue, or a shaper is holding one back.
   bool has_plans() const;
 
@@ -60,28 +63,32 @@ class Switch final : public Node {
   };
   static_assert(sizeof(Queued) == 32);
 
-  struct Queue {
+  // What every frame touches is in the first two cache lines.
+  struct alignas(64) Queue {
     Ring<Queued> frames;
-    Bytes bytes;
     Bytes may_mark_above;
     QueueAccount account;
+    Bytes bytes;
     DepthHistogram history;
     Marking marking;
   };
 
-  // Masks are of classes. What a frame that need not wait reads is in the first cache line.
+  // Masks are of classes.
   struct alignas(64) Egress {
+    static constexpr uint32_t kNoQueue = ~0U;
+
     bool on_agenda = false;
+    bool is_shaped = false;
     PriorityMask waiting = 0;
     PriorityMask stopped = 0;
     PriorityMask policed = 0;      // By RED, a shaper or the watchdog.
     PriorityMask to_announce = 0;  // Priorities.
+    Scheduler scheduler;
     PriorityMap class_of_priority{};
     Bytes queued;
-    std::unique_ptr<Shaper> shaper;
-    std::array<std::unique_ptr<Queue>, kPriorities> queues;  // Made when first needed.
-    Scheduler scheduler;
+    std::array<uint32_t, kPriorities> queues{};  // In queues_. Made when first needed.
   };
+  static_assert(sizeof(Egress) == 64);
 
   struct Classified {
     uint8_t priority;
@@ -96,6 +103,8 @@ class Switch final : public Node {
   struct Detail {
     std::array<GroupCounters, kPriorities> groups{};
     std::array<ClassCounters, kPriorities> classes{};
+    std::optional<Shaper> shaper;
+    Scheduler::Deficits deficits{};
     PauseSender pauses;
     HeadroomOverflow overflow;
     std::map<PortId, Bytes> blame;  // The depths of the queues whose frames set off its pauses.
@@ -105,15 +114,37 @@ class Switch final : public Node {
   // classify.cpp: from a configuration to the tables that frames read.
   void program_port(PortId port);
   Marking marking_of(PortId port, uint32_t traffic_class) const;
-  std::unique_ptr<Queue> make_queue(PortId port, uint32_t traffic_class) const;
+  void make_queue(PortId port, uint32_t traffic_class);
   PriorityMask policed_classes(PortId port) const;
 
+  // prepare.cpp: a look at a window's frames before they are handled.
+  const Step* prepare(std::span<const Letter> letters);
+  Step plan_step(PortId ingress, const Packet& packet) const;
+  const StepCache::Entry& learn_step(const Letter& letter, StepCache::Key key,
+                                     StepCache::Pair& pair) const;
+  void prefetch_backlog() const;
+
   // switch.cpp: the path of a frame.
-  void on_arrival(PortId ingress, Time now, Outbox& outbox);
+  Queue& queue_at(PortId port, uint32_t traffic_class) {
+    return queues_[egress_[port].queues[traffic_class]];
+  }
+  // Null if it has never been used.
+  const Queue* find_queue(PortId port, uint32_t traffic_class) const {
+    const uint32_t index = egress_[port].queues[traffic_class];
+    return index == Egress::kNoQueue ? nullptr : &queues_[index];
+  }
+  void on_arrival(const Letter& letter, const Step& step, Time now);
+  void on_special_arrival(const Letter& letter, Step step, Time now);
+  void accept(PortId ingress, const Packet& packet, const Step& step, Time now);
   void enqueue(PortId out, const Packet& packet, const Charge& charge, Time now);
-  void on_departure(PortId out, Time now, Outbox& outbox);
-  void dequeue(PortId out, PriorityMask ready, Time now, Outbox& outbox);
-  void forward(PortId out, Packet packet, uint32_t traffic_class, Time now, Outbox& outbox);
+  void on_departure(PortId out, Time now);
+  void depart_at_once(PortId out, Time now);
+  void dequeue(PortId out, PriorityMask ready, Time now);
+  void forward(PortId out, const Packet& packet, uint32_t traffic_class, Time now);
+  void forward_grown_probe(PortId out, const Packet& probe, uint32_t traffic_class, Time now);
+  void count_and_send(PortId out, const Packet& packet, uint32_t traffic_class, Time now);
+  // The same, for the path of a frame and for the other files.
+  void plan_departure(PortId out, Time now);
   void schedule_departure(PortId out, Time now);
 
   // congestion.cpp: marks and drops.
@@ -128,8 +159,8 @@ class Switch final : public Node {
 
   // telemetry.cpp.
   void note_probe(const Packet& probe, const HopDetail& detail);
-  // Returns how much the frame grows.
-  Bytes add_telemetry(PortId out, const Packet& packet, Time now);
+  // Returns whether there was room for the record.
+  bool add_telemetry(PortId out, const Packet& packet, Time now);
 
   // pfc.cpp.
   void stop_peer(const Charge& charge, PortId out, Time now);
@@ -150,6 +181,9 @@ class Switch final : public Node {
   Detail& detail(PortId port);
 
   std::vector<Egress> egress_;
+  std::vector<Queue> queues_;
+  std::vector<Rate> rates_;  // The ports' own are too far apart for telemetry to read.
+  StepCache known_steps_;
   // Ports that are alike share one, which then stays in cache.
   std::vector<Classifier> classifiers_;
   std::vector<uint16_t> classifier_of_port_;

@@ -8,24 +8,20 @@ void Switch::note_probe(const Packet& probe, const HopDetail& detail) {
   if (telemetry.hop_count < Telemetry::kMostHops) telemetry.details[telemetry.hop_count] = detail;
 }
 
-Bytes Switch::add_telemetry(PortId out, const Packet& packet, Time now) {
+bool Switch::add_telemetry(PortId out, const Packet& packet, Time now) {
   Telemetry& telemetry = around().telemetry.of(packet);
   const bool is_probe = packet.kind == PacketKind::kProbe;
-  if (telemetry.hop_count == Telemetry::kMostHops) return {};
-  if (is_probe && telemetry.hop_count == telemetry.hop_limit) return {};
-  Port& port = port_at(out);
+  if (telemetry.hop_count == Telemetry::kMostHops) return false;
+  if (is_probe && telemetry.hop_count == telemetry.hop_limit) return false;
   const auto in_units = [&](Bytes amount, Bytes unit) {
     return amount - amount % (unit * asic_.telemetry_scale);
   };
   telemetry.hops[telemetry.hop_count++] = {
       .time = now,
-      .sent = in_units(port.bytes_on_wire(), asic_.telemetry_sent_unit),
+      .sent = in_units(wire(out).bytes_on_wire(), asic_.telemetry_sent_unit),
       .queued = in_units(egress_[out].queued, asic_.telemetry_queue_unit),
-      .link_rate = port.rate};
-  // HPCC's packets have room for their records from the start; an IFA probe grows.
-  if (!is_probe) return {};
-  port.events.appended += Telemetry::kIfaRecord;
-  return Telemetry::kIfaRecord;
+      .link_rate = rates_[out]};
+  return true;
 }
 
 }  // namespace rocelab

@@ -234,8 +234,8 @@ class Script {
   }
 
   void mark_applied() {
-    for (auto typed = edits_.rbegin(); typed != edits_.rend(); ++typed) {
-      if (typed->edit.host == host_ && std::exchange(typed->is_applied, true)) return;
+    for (size_t i = edits_.size(); i-- > 0;) {
+      if (edits_[i].edit.host == host_ && std::exchange(edits_[i].is_applied, true)) return;
     }
   }
 

@@ -1,0 +1,50 @@
+// Where an actor's letters wait, and all that a sender touches of it: one cache line.
+#pragma once
+
+#include <vector>
+
+#include "engine/actor.h"
+#include "engine/tray.h"
+
+namespace rocelab {
+
+class Shard;
+
+class alignas(64) Inbox {
+ public:
+  template <class Content>
+  [[gnu::always_inline]] void post(Time arrival, uint32_t inlet, const Content& content) {
+    if (asleep_) [[unlikely]] {
+      wake();
+    }
+    next_ = std::min(next_, arrival);
+    Letter& letter = tray_.add();
+    letter.stamp = stamp_of(arrival, inlet);
+    letter.fill(content);
+  }
+
+ private:
+  friend class Shard;
+  friend class Engine;
+
+  void wake();
+
+  Tray tray_;
+  Time next_ = Time::never();  // Of its letters, and of its actor's own events.
+  Actor* actor_ = nullptr;
+  Shard* shard_ = nullptr;
+  // Letters over long links are set aside in a heap, or each window would sort them again.
+  std::unique_ptr<std::vector<Letter>> far_;
+  bool asleep_ = false;
+  bool in_order_ = false;  // It has one sender.
+};
+
+static_assert(sizeof(Inbox) == 64);
+
+// How to reach one inlet of one actor.
+struct Address {
+  Inbox* inbox = nullptr;
+  uint32_t inlet = 0;
+};
+
+}  // namespace rocelab

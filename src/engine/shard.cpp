@@ -1,0 +1,164 @@
+#include "engine/shard.h"
+
+#include <utility>
+
+namespace rocelab {
+namespace {
+
+// Passing over an actor this many times is cheaper than putting it to sleep and waking it.
+constexpr int64_t kWindowsAwake = 8;
+// Likewise for passing over a letter, and setting it aside.
+constexpr int64_t kWindowsInTray = 6;
+
+auto arrives_later(Span span) {
+  return [start = stamp_of(span.start)](const Letter& a, const Letter& b) {
+    return a.stamp - start > b.stamp - start;
+  };
+}
+
+}  // namespace
+
+void Inbox::wake() { shard_->wake(*this); }
+
+Shard::Shard(uint32_t index, size_t shards, size_t actors, Duration lookahead)
+    : index_(index),
+      lookahead_(lookahead),
+      inboxes_(actors),
+      taken_(actors),
+      outgoing_(shards),
+      posted_{std::vector<Posted>(shards), std::vector<Posted>(shards)},
+      sleepers_(static_cast<uint32_t>(std::max<size_t>(actors, 1))) {
+  for (Inbox& inbox : inboxes_) {
+    inbox.shard_ = this;
+    inbox.asleep_ = true;
+  }
+}
+
+void Shard::wake(Inbox& inbox) {
+  inbox.asleep_ = false;
+  awake_.push_back(&inbox);
+  if (inbox.next_ != Time::never()) sleepers_.set(index_of(inbox), Time::never());
+}
+
+void Shard::wake_due(Time end) {
+  while (sleepers_.earliest() < end) wake(inboxes_[sleepers_.next_due(0, end - 1_ps)]);
+  // Actors lie in memory in this order.
+  if (awake_.size() > in_order_ + in_order_ / 8) {
+    std::ranges::sort(awake_);
+    in_order_ = awake_.size();
+  }
+}
+
+void Shard::run_window(Span span, uint64_t number, std::span<const std::unique_ptr<Shard>> all,
+                       std::span<const Address> crossings) {
+  last_letters_ = 0;
+  try {
+    for (const std::unique_ptr<Shard>& sender : all) {
+      for (const Letter& letter : sender->posted_[(number + 1) % 2][index_].tray.letters()) {
+        const Address& address = crossings[letter.inlet()];
+        address.inbox->post(letter.time(span.start), address.inlet, letter.body);
+      }
+    }
+    wake_due(span.end);
+    due_.clear();
+    for (Inbox* const inbox : awake_) {
+      if (inbox->next_ >= span.end) continue;
+      due_.push_back(inbox);
+      inbox->next_ = Time::never();
+      if (!inbox->in_order_) std::swap(inbox->tray_, taken_[index_of(*inbox)]);
+    }
+    visits_ += due_.size();
+    for (Inbox* const inbox : due_) {
+      Agenda& agenda = inbox->actor_->agenda();
+      agenda.advance_to(span.start);
+      inbox->in_order_ ? visit_in_order(*inbox, span) : visit(*inbox, span);
+      inbox->next_ = std::min(inbox->next_, agenda.first_time());
+    }
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+  close_window(span, number);
+}
+
+void Shard::visit(Inbox& inbox, Span span) {
+  Tray& taken = taken_[index_of(inbox)];
+  if (inbox.far_ != nullptr) [[unlikely]] {
+    std::vector<Letter>& far = *inbox.far_;
+    for (; !far.empty() && far[0].time(span.start) < span.end; far.pop_back()) {
+      std::ranges::pop_heap(far, arrives_later(span));
+      taken.add() = far.back();
+    }
+    if (!far.empty()) inbox.next_ = std::min(inbox.next_, far[0].time(span.start));
+  }
+  const auto [due, later] = sorter_.sort(taken.letters(), span);
+  taken.clear();
+  for (const Letter& letter : later) keep_for_later(inbox, letter, span);
+  last_letters_ += due.size() + 1;
+  try {
+    inbox.actor_->run(span, due);
+  } catch (...) {
+    for (const Letter& letter : due.last(inbox.actor_->letters_left())) taken.add() = letter;
+    throw;
+  }
+}
+
+void Shard::visit_in_order(Inbox& inbox, Span span) {
+  const std::span<Letter> letters = inbox.tray_.letters();
+  const auto later = std::ranges::find_if(
+      letters, [&](const Letter& letter) { return letter.time(span.start) >= span.end; });
+  last_letters_ += static_cast<size_t>(later - letters.begin()) + 1;
+  try {
+    inbox.actor_->run(span, {letters.begin(), later});
+  } catch (...) {
+    inbox.tray_.end_at(
+        std::copy(std::prev(later, static_cast<ptrdiff_t>(inbox.actor_->letters_left())),
+                  letters.end(), letters.data()));
+    throw;
+  }
+  inbox.tray_.end_at(std::copy(later, letters.end(), letters.data()));
+  if (inbox.tray_.empty()) return;
+  inbox.next_ = std::min(inbox.next_, letters[0].time(span.start));
+  // Its link is long, and all that is on it would be moved up in every window.
+  inbox.in_order_ =
+      inbox.tray_.letters().back().time(span.start) < span.start + lookahead_ * kWindowsInTray;
+}
+
+inline void Shard::keep_for_later(Inbox& inbox, const Letter& letter, Span span) const {
+  const Time arrival = letter.time(span.start);
+  inbox.next_ = std::min(inbox.next_, arrival);
+  if (arrival < span.start + lookahead_ * kWindowsInTray) [[likely]] {
+    inbox.tray_.add() = letter;
+    return;
+  }
+  if (inbox.far_ == nullptr) inbox.far_ = std::make_unique<std::vector<Letter>>();
+  inbox.far_->push_back(letter);
+  std::ranges::push_heap(*inbox.far_, arrives_later(span));
+}
+
+void Shard::close_window(Span span, uint64_t number) {
+  const Time horizon = span.end + lookahead_ * kWindowsAwake;
+  Time first = Time::never();
+  size_t kept = 0;
+  for (Inbox* const inbox : awake_) {
+    if (inbox->next_ < horizon) {
+      awake_[kept++] = inbox;
+      first = std::min(first, inbox->next_);
+    } else {
+      inbox->asleep_ = true;
+      if (inbox->next_ != Time::never()) sleepers_.set(index_of(*inbox), inbox->next_);
+    }
+  }
+  in_order_ -= std::min(in_order_, awake_.size() - kept);
+  awake_.resize(kept);
+  for (size_t shard = 0; shard < outgoing_.size(); ++shard) {
+    Inbox& filled = outgoing_[shard];
+    Tray& posted = posted_[number % 2][shard].tray;
+    if (filled.tray_.empty() && posted.empty()) continue;
+    std::swap(filled.tray_, posted);
+    filled.tray_.clear();
+    first = std::min(first, std::exchange(filled.next_, Time::never()));
+  }
+  first_awake_ = first;
+}
+
+}  // namespace rocelab

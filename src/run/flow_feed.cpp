@@ -1,0 +1,102 @@
+#include "run/flow_feed.h"
+
+namespace rocelab {
+namespace {
+
+constexpr size_t kDrawnAtOnce = 64;
+// Finding what is over takes a look at every node and every frame.
+constexpr size_t kDrawnBetweenLooks = 32'768;
+
+}  // namespace
+
+FlowFeed::FlowFeed(const Workload& workload, Fabric& fabric)
+    : workload_(workload), fabric_(fabric), log_(workload.queue_pairs) {
+  for (const Workload::Entry& entry : workload.entries) {
+    FlowId id = entry.first;
+    for (const FlowSpec& flow : entry.listed) fabric.add_flow(id++, flow);
+    if (!entry.drawn) continue;
+    sources_.push_back({*entry.drawn, id});
+    next_start_ = std::min(next_start_, entry.drawn->next_start());
+  }
+}
+
+void FlowFeed::draw_more() {
+  while (next_start_ < fabric_.next_window_end()) {
+    const auto next_of = [](const Source& source) { return source.draw.next_start(); };
+    Source& source = *std::ranges::min_element(sources_, {}, next_of);
+    for (size_t i = 0; i < kDrawnAtOnce && next_of(source) != Time::never();
+         ++i, ++drawn_since_logging_)
+      fabric_.add_flow(source.next_id++, source.draw.take());
+    next_start_ = next_of(*std::ranges::min_element(sources_, {}, next_of));
+  }
+  if (drawn_since_logging_ >= kDrawnBetweenLooks) log_what_is_over();
+}
+
+// A frame may outlive its flow, and must then find it as it was.
+void FlowFeed::log_what_is_over() {
+  drawn_since_logging_ = 0;
+  const FlowTable& table = fabric_.flows();
+  std::vector<bool> is_in_use(table.specs().size() / FlowTable::kBlockSize + 1);
+  fabric_.for_each_frame(
+      [&](const Packet& frame) { is_in_use[frame.flow / FlowTable::kBlockSize] = true; });
+  const auto is_over = [&](FlowId flow) {
+    if (!table.has(flow)) return false;
+    const Connection& connection = table.connections()[flow];
+    return connection.outcome.state != SenderOutcome::State::kNotStarted &&
+           connection.output == nullptr;
+  };
+  for (const size_t block : std::set(table.blocks())) {
+    auto [flow, end] = table.range_of(block);
+    while (flow < end && is_over(flow)) ++flow;
+    if (flow == end && !is_in_use[block]) log_block(block, fabric_.now());
+  }
+}
+
+void FlowFeed::log_block(size_t block, Time now) {
+  const FlowTable& table = fabric_.flows();
+  const auto [first, end] = table.range_of(block);
+  std::vector<FlowResult> run;
+  for (FlowId id = first; id <= end; ++id) {
+    const bool is_known = id < end && table.has(id);
+    if (!is_known || id >= workload_.queue_pairs) {
+      if (!run.empty()) log_.put(id - static_cast<FlowId>(run.size()), run);
+      run.clear();
+    }
+    if (!is_known) continue;
+    const FlowSpec& spec = table.specs()[id];
+    const Connection& connection = table.connections()[id];
+    const Requester* const running = connection.requester.get();
+    const Bytes delivered = fabric_.transport_of(spec.source)
+                                .messages_of(spec)
+                                .offset_of(connection.responder.expected());
+    if (spec.is_background()) {
+      BackgroundTotals& totals = background_ ? *background_ : background_.emplace();
+      if (running != nullptr) totals.sent += running->sent();
+      totals.delivered += delivered;
+    } else {
+      run.push_back({spec, running != nullptr ? running->outcome(now) : connection.outcome,
+                     connection.baseline.completion, delivered});
+    }
+  }
+  fabric_.forget_flows(block);
+}
+
+void FlowFeed::finish(Time now, Results& results) {
+  while (!fabric_.flows().blocks().empty()) log_block(*fabric_.flows().blocks().begin(), now);
+  for (Source& source : sources_) {
+    std::vector<FlowResult> unstarted;
+    while (source.draw.next_start() != Time::never()) {
+      const FlowSpec spec = source.draw.take();
+      unstarted.push_back({spec, {}, fabric_.baseline_of(spec).completion, {}});
+      if (unstarted.size() < FlowTable::kBlockSize && source.draw.next_start() != Time::never())
+        continue;
+      log_.put(source.next_id, unstarted);
+      source.next_id += static_cast<FlowId>(unstarted.size());
+      unstarted.clear();
+    }
+  }
+  results.flows = log_;
+  results.background = background_;
+}
+
+}  // namespace rocelab

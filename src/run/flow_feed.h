@@ -1,0 +1,45 @@
+// Gives a fabric its flows a little before they start, and takes their results once they are over.
+// So memory follows the flows under way, and not the length of the run.
+#pragma once
+
+#include "fabric/fabric.h"
+#include "run/results.h"
+#include "traffic/generate.h"
+
+namespace rocelab {
+
+class FlowFeed {
+ public:
+  // It adds at once all the flows that the scenario lists.
+  FlowFeed(const Workload& workload, Fabric& fabric);
+
+  // Before each step of the fabric.
+  void feed() {
+    if (next_start_ < fabric_.next_window_end()) draw_more();
+  }
+  bool has_more() const { return next_start_ != Time::never(); }
+
+  // Fills in the flows and the background, once. `now` is how far the run got.
+  void finish(Time now, Results& results);
+
+ private:
+  struct Source {
+    PoissonDraw draw;
+    FlowId next_id;
+  };
+
+  void draw_more();
+  void log_what_is_over();
+  // Of the flows that are known in it.
+  void log_block(size_t block, Time now);
+
+  const Workload& workload_;
+  Fabric& fabric_;
+  std::vector<Source> sources_;
+  Time next_start_ = Time::never();
+  size_t drawn_since_logging_ = 0;
+  FlowLog log_;
+  std::optional<BackgroundTotals> background_;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,47 @@
+#include "run/survey.h"
+
+#include <fmt/format.h>
+
+#include "audit/fabric_audit.h"
+
+namespace rocelab {
+namespace {
+
+constexpr size_t kLargestKept = 32;
+constexpr size_t kMostSampled = 20'000;
+
+}  // namespace
+
+Survey::Survey(const Scenario& scenario, const Workload& workload, const Routes& routes) {
+  const Topology& topology = scenario.topology;
+  sample.stride = workload.flows / kMostSampled + 1;
+  std::multimap<Bytes, FlowId, std::greater<>> by_size;
+  PathTrace trace(scenario);
+  workload.for_each([&](FlowId id, const FlowSpec& flow) {
+    if (routes.path(flow, false).empty() || routes.path(flow, true).empty()) {
+      throw InputError(
+          workload.position_of(id, flow, scenario),
+          fmt::format("there is no path from host {} to host {}", topology.node(flow.source).name,
+                      topology.node(flow.destination).name),
+          "Join them through switches, by ports that are not set down. Hosts do not forward.");
+    }
+    if (id % sample.stride == 0) sample.flows.push_back(flow);
+    first_of_any = std::min(first_of_any, flow.start);
+    if (flow.is_background()) return;
+    trace.follow_data(flow, routes);
+    first_start = std::min(first_start, flow.start);
+    total_bytes += static_cast<double>(flow.size.count());
+    const Rate speed =
+        topology.cable_at({flow.source, routes.port_for(flow.source, flow, false).value_or(0)})
+            .speed;
+    const Bytes size = std::min(flow.size, bytes_sent_in(kLongestRun, speed));
+    soonest_end = std::max(soonest_end, flow.start + time_to_send(size, speed));
+    if (by_size.size() == kLargestKept && flow.size <= by_size.rbegin()->first) return;
+    by_size.emplace(flow.size, id);
+    if (by_size.size() > kLargestKept) by_size.erase(std::prev(by_size.end()));
+  });
+  for (const auto& [size, id] : by_size) largest.push_back(id);
+  findings = audit_flows(trace);
+}
+
+}  // namespace rocelab

@@ -1,0 +1,118 @@
+// However many threads run it, a scenario gives the same files, byte for byte.
+#include <fmt/format.h>
+#include <rapidcheck.h>
+
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "report/output_files.h"
+#include "report/summary.h"
+#include "run/simulation.h"
+#include "support/any_scenario.h"
+#include "support/controller_source.h"
+#include "support/invariants.h"
+
+namespace rocelab {
+namespace {
+
+using Output = std::map<std::string, std::string>;
+
+Output output_on(size_t threads, const LoadedScenario& loaded) {
+  const Files folder;
+  Simulation simulation(loaded.scenario, threads);
+  EXPECT_EQ(simulation.threads() > 1, threads > 1);
+  simulation.share_every_window();
+  simulation.capture_into(folder.path());
+  simulation.record_series();
+  const Results results = simulation.run();
+  EXPECT_THAT(broken_invariants(loaded.scenario, simulation.fabric(), results), testing::IsEmpty());
+  OutputFiles(folder.path(), loaded).write(results, summary_json(loaded.scenario, results, {}));
+  Output output;
+  for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(file.path(), std::ios::binary).rdbuf();
+    output[file.path().filename()] = bytes.str();
+  }
+  return output;
+}
+
+Output one_output_on_any_threads(const std::string& yaml, const Assignments& assignments) {
+  const LoadedScenario loaded = read_scenario({"s.yaml", yaml}, {{}, {}, assignments});
+  Output alone = output_on(1, loaded);
+  for (const size_t threads : {2U, 3U, 8U}) {
+    Output shared = output_on(threads, loaded);
+    for (const auto& [name, bytes] : alone)
+      EXPECT_TRUE(shared[name] == bytes) << name << " on " << threads << " threads\n"
+                                         << loaded.resolved_yaml;
+  }
+  return alone;
+}
+
+std::string any_more_traffic() {
+  return one_of({"poisson: {sizes: rpc, load: 20%, duration: 20us}",
+                 "collective: {op: all_reduce, size: 100KB}",
+                 "collective: {op: all_to_all, size: 50KB, iterations: 2, compute: 3us}",
+                 "background: {from: h1, to: h0, rate: 5G, duration: 30us}"});
+}
+
+TEST(Threads, ChangeNothingInRandomScenarios) {
+  size_t captured = 0;
+  for_any_fabric([&](const std::string& yaml) {
+    Assignments changes = from_to(0, 1) == 0 ? any_trouble(yaml) : Assignments();
+    changes.insert(
+        changes.end(),
+        {"stop=300us", "series.points=64", fmt::format("traffic.1={{{}}}", any_more_traffic()),
+         R"(capture=[{at: "h0:eth0", file: h0.pcap, snap_length: 96}])",
+         fmt::format("switches.routing={}", one_of({"ecmp", "ecmp", "adaptive"}))});
+    if (from_to(0, 3) == 0) changes.push_back("hosts.cc=" + source_path("controllers/rtt-aimd"));
+    captured += one_output_on_any_threads(yaml, changes).at("h0.pcap").size();
+  });
+  EXPECT_GT(captured, 100'000);
+}
+
+constexpr const char* kTwoRacks = R"(
+stop: 200us
+topology: {leaf_spine: {leaves: 2, spines: 2, hosts_per_leaf: 4}}
+traffic: [{flows: {from: all, to: h0}}])";
+
+TEST(Threads, LeaveEachNicItsGlobalsAndPrintsInOneOrder) {
+  for (const char* const ballast : {"1", "100000"}) {
+    const Files files;
+    write_controller(files, "cc",
+                     fmt::format(R"(static uint32_t seen[{}];
+        if (++seen[0] % 3 == 0) doca_pcc_dev_printf("%u events\n", seen[0]);
+        results->rate = (1 << 20) / (1 + seen[0] % 7);)",
+                                 ballast));
+    const Output output = one_output_on_any_threads(
+        kTwoRacks, {"hosts.cc=" + files.path_of("cc"), "hosts.nic=ideal", "log_events=2",
+                    "commands=[{at: 100us, hosts: h5-7, cc: dcqcn}]"});
+    EXPECT_THAT(output.at("controller.log"), testing::HasSubstr("30 events"));
+  }
+}
+
+TEST(Threads, FindADeadlockAtTheSameMoment) {
+  const std::string file = source_path("examples/lossless/deadlock.yaml");
+  const LoadedScenario loaded = load_scenario(file, {});
+  const Output alone = output_on(1, loaded);
+  EXPECT_THAT(alone.at("summary.json"), testing::HasSubstr("pfc-deadlock"));
+  EXPECT_TRUE(output_on(3, loaded) == alone);
+}
+
+TEST(Threads, CatchACrashOnAnyOfThem) {
+  const Files files;
+  write_controller(files, "cc", kCrashAtACnp);
+  const LoadedScenario loaded =
+      read_scenario({"s.yaml", kTwoRacks}, {{}, {}, {"hosts.cc=" + files.path_of("cc")}});
+  Simulation simulation(loaded.scenario, 4);
+  simulation.share_every_window();
+  EXPECT_THAT(codes_of(simulation.run().findings), testing::Contains("controller-crash"));
+}
+
+TEST(Threads, AreNotStartedForASmallRun) {
+  const LoadedScenario loaded = read_scenario({"s.yaml", kTwoRacks});
+  EXPECT_EQ(Simulation(loaded.scenario, 0).threads(), 1);
+}
+
+}  // namespace
+}  // namespace rocelab

@@ -1,0 +1,84 @@
+#include "support/any_scenario.h"
+
+#include <fmt/format.h>
+#include <rapidcheck.h>
+
+#include <cstdlib>
+
+namespace rocelab {
+namespace {
+
+std::string any_shape() {
+  switch (from_to(0, 3)) {
+    case 0:
+      return "direct: {}";
+    case 1:
+      return fmt::format("star: {{hosts: {}}}", from_to(2, 9));
+    case 2:
+      return fmt::format("leaf_spine: {{leaves: {}, spines: {}, hosts_per_leaf: {}}}",
+                         from_to(2, 3), from_to(1, 3), from_to(1, 4));
+    default:
+      return "fat_tree: {k: 4}";
+  }
+}
+
+}  // namespace
+
+const char* one_of(const std::vector<const char*>& choices) { return *rc::gen::elementOf(choices); }
+int from_to(int least, int most) {
+  return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
+}
+
+std::string any_fabric() {
+  const std::vector speeds{"10G", "25G", "40G", "56G", "100G", "200G", "400G", "800G"};
+  std::string yaml = fmt::format(
+      "seed: {}\ntopology: {{{}, speed: {}, uplink_speed: {}, delay: {}ns}}\n"
+      "hosts: {{nic: {}, cc: {}, roce_mtu: {}, message: {}}}\n"
+      "traffic:\n- flows: {{from: all, to: h0, size: {}, qps: {}}}\n- permutation: {{size: {}, "
+      "start: {}us}}\n",
+      from_to(0, 1000), any_shape(), one_of(speeds), one_of(speeds), from_to(10, 3000),
+      one_of({"bluefield-3", "ideal"}),
+      one_of({"none", "none", "dcqcn", "dcqcn-ns3", "hpcc", "timely", "dctcp", "swift",
+              "dcqcn-paper", "ztr-pm", "ztr-multipath-credits", "ztr-window-probeless"}),
+      256 << from_to(0, 4), one_of({"1000B", "64KiB", "flow"}), from_to(1, 200'000), from_to(1, 2),
+      from_to(1, 100'000), from_to(0, 20));
+  const char* const asic = one_of({"spectrum", "spectrum-3", "spectrum-4"});
+  for (Bytes buffer = 256_KiB;; buffer = buffer.scaled(1.1)) {
+    std::string whole = fmt::format("{}switches: {{asic: {}, asic_params: {{buffer: {}}}}}\n", yaml,
+                                    asic, buffer.count());
+    if (refusal_of(whole) == "accepted") return whole;
+    RC_ASSERT(buffer < 1000_MB);
+  }
+}
+
+Assignments any_trouble(const std::string& yaml) {
+  const Topology topology = read_scenario({"s.yaml", yaml}).scenario.topology;
+  std::vector<std::string> faults;
+  for (int count = from_to(1, 4); count > 0; --count) {
+    Link link = *rc::gen::elementOf(topology.links());
+    if (from_to(0, 1) == 0) std::swap(link.a, link.b);
+    const int at = from_to(0, 30);
+    faults.push_back(
+        fmt::format("{{link: [{}, {}], {}, at: {}us, until: {}us}}",
+                    topology.node(link.a.node).name, topology.node(link.b.node).name,
+                    one_of({"drop: 1%", "drop: 30%", "drop: 100%", "mark: 50%", "down: true"}), at,
+                    at + from_to(1, 200)));
+  }
+  return {one_of({"hosts.tos=106", "hosts.nic=ns3-hpcc"}),
+          fmt::format("faults=[{}]", fmt::join(faults, ", ")),
+          fmt::format("switches.pfc={}", one_of({"true", "false"})),
+          "hosts.nic_params.retry_limit=1000",
+          fmt::format("hosts.nic_params.selective_repeat={}", one_of({"true", "false"}))};
+}
+
+void for_any_fabric(const std::function<void(const std::string&)>& property) {
+  setenv("RC_PARAMS", "seed=1 max_success=40 noshrink=1", 0);
+  EXPECT_TRUE(rc::check([&] {
+    const std::string yaml = any_fabric();
+    RC_LOG(yaml);
+    property(yaml);
+    RC_ASSERT_FALSE(testing::Test::HasFailure());
+  }));
+}
+
+}  // namespace rocelab

@@ -1,0 +1,21 @@
+// Random scenarios, for property tests.
+// A failure prints its scenario. RC_PARAMS="seed=N max_success=N" explores further.
+#pragma once
+
+#include <functional>
+
+#include "support/trial.h"
+
+namespace rocelab {
+
+const char* one_of(const std::vector<const char*>& choices);
+int from_to(int least, int most);
+
+// A lossless fabric whose pools are small enough to pause.
+std::string any_fabric();
+// Faults that end, so that every flow can finish.
+Assignments any_trouble(const std::string& yaml);
+
+void for_any_fabric(const std::function<void(const std::string& yaml)>& property);
+
+}  // namespace rocelab
