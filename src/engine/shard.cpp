@@ -6,9 +6,11 @@ namespace rocelab {
 namespace {
 
 // Passing over an actor this many times is cheaper than putting it to sleep and waking it.
-constexpr int64_t kWindowsAwake = 8;
+constexpr int64_t kWindowsAwake = 32;
 // Likewise for passing over a letter, and setting it aside.
 constexpr int64_t kWindowsInTray = 6;
+// So few actors may be visited in any order.
+constexpr size_t kFitInCache = 64;
 
 auto arrives_later(Span span) {
   return [start = stamp_of(span.start)](const Letter& a, const Letter& b) {
@@ -43,7 +45,7 @@ void Shard::wake(Inbox& inbox) {
 void Shard::wake_due(Time end) {
   while (sleepers_.earliest() < end) wake(inboxes_[sleepers_.next_due(0, end - 1_ps)]);
   // Actors lie in memory in this order.
-  if (awake_.size() > in_order_ + in_order_ / 8) {
+  if (awake_.size() > kFitInCache + in_order_ + in_order_ / 8) {
     std::ranges::sort(awake_);
     in_order_ = awake_.size();
   }
