@@ -27,7 +27,7 @@ struct alignas(32) Letter {
   Stamp stamp;
   std::array<std::byte, 24> body;
 
-  // In place: a copy on the stack, for each frame, cost 4% of all instructions.
+  // In place, with no copy.
   template <class Content>
   const Content& as() const {
     return *std::launder(reinterpret_cast<const Content*>(body.data()));
