@@ -1,4 +1,4 @@
-add_executable(rocelab_bench main.cpp measure.cpp runs.cpp scaling.cpp tools.cpp)
+add_executable(rocelab_bench lab.cpp main.cpp measure.cpp runs.cpp scaling.cpp tools.cpp)
 target_include_directories(rocelab_bench PRIVATE .)
 target_link_libraries(rocelab_bench PRIVATE rocelab_report CLI11::CLI11)
 target_compile_definitions(rocelab_bench PRIVATE ROCELAB_PROGRAM="$<TARGET_FILE:rocelab>"

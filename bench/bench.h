@@ -28,5 +28,6 @@ void bench_runs(const Options& options);
 void bench_scaling(const Options& options);
 void bench_audit(const Options& options);
 void bench_studies(const Options& options);
+void bench_lab(const Options& options);
 
 }  // namespace rocelab

@@ -19,9 +19,11 @@ int main(int argc, char** argv) try {
 
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   bench_runs(options);
-  bench_scaling(options);
   bench_audit(options);
   bench_studies(options);
+  bench_lab(options);
+  // Last, since it runs in this process, and a child's peak memory starts from its parent's.
+  bench_scaling(options);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

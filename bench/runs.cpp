@@ -127,7 +127,7 @@ void print_row(const std::string& name, const Measured& run, double hops,
 std::string beside(const Measured& base, const Measured& run) {
   const double slowdown = run.wall / base.wall;
   const double hops = hops_of(run) / hops_of(base);
-  if (hops < 1e-3) return "";  // It was built, and not run.
+  if (hops < 1e-2) return "";  // It was built, and not run.
   if (hops == 1 && slowdown < 1) return fmt::format("{:.2f}x as fast", 1 / slowdown);
   return fmt::format("{:.2f}x the time, {:.2f}x a hop", slowdown, slowdown / hops);
 }

@@ -17,25 +17,26 @@ rocelab_folder(fabric PUBLIC rocelab_engine rocelab_scenario)
 rocelab_folder(doca PUBLIC rocelab_scenario PRIVATE ${CMAKE_DL_LIBS})
 rocelab_folder(traffic PUBLIC rocelab_scenario)
 rocelab_folder(formats PUBLIC rocelab_scenario PRIVATE rocelab_traffic yaml-cpp
-               nlohmann_json::nlohmann_json ZLIB::ZLIB "${CGRAPH_LIBRARY}" "${PCAP_LIBRARY}")
+               nlohmann_json::nlohmann_json "${DEFLATE_LIBRARY}" "${CGRAPH_LIBRARY}" "${PCAP_LIBRARY}")
 rocelab_folder(audit PUBLIC rocelab_fabric rocelab_formats)
 rocelab_folder(run PUBLIC rocelab_audit rocelab_traffic rocelab_doca)
 rocelab_folder(report PUBLIC rocelab_run rocelab_formats nlohmann_json::nlohmann_json)
 target_compile_definitions(rocelab_report PUBLIC ROCELAB_VERSION="${PROJECT_VERSION}")
 rocelab_folder(workbench PUBLIC rocelab_report)
 rocelab_folder(evaluate PUBLIC rocelab_workbench PRIVATE "${NLOPT_LIBRARY}")
+rocelab_folder(lab PUBLIC rocelab_report)
 if(MPI_C_FOUND)
   target_link_libraries(rocelab_evaluate PRIVATE MPI::MPI_C)
   target_compile_definitions(rocelab_evaluate PRIVATE ROCELAB_MPI OMPI_SKIP_MPICXX)
 endif()
 # These wait on runs and do not repay the optimiser's time.
-foreach(folder IN ITEMS workbench evaluate)
+foreach(folder IN ITEMS workbench evaluate lab)
   target_compile_options(rocelab_${folder} PRIVATE -O1)
 endforeach()
 
 # Nor, under the sanitizers, do these, which do not handle packets.
 if(ROCELAB_SANITIZE)
-  foreach(folder IN ITEMS formats audit report workbench evaluate)
+  foreach(folder IN ITEMS formats audit report workbench evaluate lab)
     target_compile_options(rocelab_${folder} PRIVATE -O0)
   endforeach()
 endif()
@@ -62,9 +63,14 @@ file(GLOB suite_files CONFIGURE_DEPENDS evaluate/suite/*.yaml)
 rocelab_embed(rocelab_evaluate standard_suite evaluate/gate_plan.h
               "${CMAKE_CURRENT_SOURCE_DIR}/evaluate/suite" ${suite_files})
 
+rocelab_embed(rocelab_lab bashrc_files lab/shell/shell.h "${CMAKE_CURRENT_SOURCE_DIR}/lab/shell"
+              "${CMAKE_CURRENT_SOURCE_DIR}/lab/shell/bashrc")
+# GCC takes a coroutine's frame in a unity build for a class that is declared in a header.
+target_compile_options(rocelab_lab PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+
 set(starter "${PROJECT_SOURCE_DIR}/controllers/ecn-aimd")
 rocelab_embed(rocelab_workbench scaffold_files workbench/scaffold.h "${starter}" "${starter}/ecn_aimd.c")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rocelab ${cli_sources})
-target_link_libraries(rocelab PRIVATE rocelab_evaluate CLI11::CLI11)
+target_link_libraries(rocelab PRIVATE rocelab_evaluate rocelab_lab CLI11::CLI11)

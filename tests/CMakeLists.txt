@@ -10,8 +10,8 @@ target_compile_definitions(test_support PUBLIC ROCELAB_SOURCE="${PROJECT_SOURCE_
 target_compile_options(test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*_test.cpp")
-add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE test_support rocelab_evaluate)
+add_executable(unit_tests ${unit_sources} support/lab_rig.cpp)
+target_link_libraries(unit_tests PRIVATE test_support rocelab_evaluate rocelab_lab)
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 300)
 
 # Those of them that start threads, for ThreadSanitizer.
@@ -23,7 +23,7 @@ endif()
 
 file(GLOB end_to_end_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(end_to_end_tests ${end_to_end_sources})
-target_link_libraries(end_to_end_tests PRIVATE test_support nlohmann_json::nlohmann_json)
+target_link_libraries(end_to_end_tests PRIVATE test_support rocelab_lab nlohmann_json::nlohmann_json)
 target_compile_definitions(end_to_end_tests PRIVATE ROCELAB_PROGRAM="$<TARGET_FILE:rocelab>"
                            ROCELAB_HAS_MPI=$<BOOL:${MPI_C_FOUND}>)
 gtest_discover_tests(end_to_end_tests NO_PRETTY_VALUES PROPERTIES LABELS end-to-end TIMEOUT 300)

@@ -5,9 +5,11 @@
 #include <cstdio>
 
 #include "cli/audit_command.h"
+#include "cli/lab_commands.h"
 #include "cli/pcc_commands.h"
 #include "cli/run_command.h"
 #include "cli/study_commands.h"
+#include "lab/shell/shell.h"
 
 namespace rocelab {
 namespace {
@@ -78,6 +80,7 @@ void add_audit_command(CLI::App& app, AuditOptions& options, Action& action) {
 }
 
 int run_program(int argc, char** argv) {
+  if (const std::optional<int> status = run_as_node_command(argc, argv)) return *status;
   CLI::App app("A RoCEv2 fabric in software.", "rocelab");
   app.set_version_flag("--version", "rocelab " ROCELAB_VERSION);
   Action action;
@@ -89,8 +92,12 @@ int run_program(int argc, char** argv) {
   add_study_commands(app, study_options, action);
   PccOptions pcc_options;
   add_pcc_commands(app, pcc_options, action);
+  LabOptions lab_options;
+  add_lab_commands(app, lab_options, action);
+  std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+  take_node_command(arguments, lab_options);
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kFine : kBadInput;
   }

@@ -40,7 +40,8 @@ std::string to_string(const Position& position) {
 }
 
 InputError::InputError(const Position& position, std::string_view fault, std::string_view mend)
-    : std::runtime_error(fmt::format("{}: {}\n  {}", to_string(position), fault, mend)) {}
+    : std::runtime_error(fmt::format("{}: {}\n  {}", to_string(position), fault, mend)),
+      parts_(std::make_shared<Parts>(Parts{position, std::string(fault), std::string(mend)})) {}
 
 std::string suggest(std::string_view unknown, const std::vector<std::string>& known) {
   if (known.empty()) return "There are none to choose from here; remove it.";

@@ -1,6 +1,7 @@
 // Errors in what a user gave us: where the fault is, what it is, and how to mend it.
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -19,6 +20,19 @@ std::string to_string(const Position& position);
 class InputError : public std::runtime_error {
  public:
   InputError(const Position& position, std::string_view fault, std::string_view mend);
+
+  const Position& position() const { return parts_->position; }
+  const std::string& fault() const { return parts_->fault; }
+  const std::string& mend() const { return parts_->mend; }
+
+ private:
+  struct Parts {
+    Position position;
+    std::string fault;
+    std::string mend;
+  };
+
+  std::shared_ptr<const Parts> parts_;
 };
 
 // Edits between two names, where swapping two neighbouring letters counts as one.

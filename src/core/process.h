@@ -21,6 +21,9 @@ struct ProcessResult {
 std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
                                          const std::vector<std::string>& variables = {});
 
+// Empty if it is not set.
+std::string environment(const char* name);
+
 // Those that this process may run on.
 size_t usable_cores();
 

@@ -80,6 +80,16 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
+std::string file_name_for(std::string_view name) {
+  std::string plain;
+  for (const char c : name) {
+    const auto byte = static_cast<unsigned char>(c);
+    plain += std::isalnum(byte) != 0 || c == '-' || c == '_' ? std::string(1, c)
+                                                             : fmt::format("%{:02x}", byte);
+  }
+  return plain;
+}
+
 std::string count_of(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }

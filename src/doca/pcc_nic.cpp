@@ -40,6 +40,9 @@ PccNic& PccNic::current() { return *running; }
 
 template <class Call>
 void PccNic::call(std::string_view occasion, Call call) {
+  if (has_failed_) [[unlikely]] {
+    return;
+  }
   const Module& module = shared_.copies.enter(copy_);
   running = this;
   const Trap* const trap = guarded([&] { call(module.entry_points()); });
@@ -223,12 +226,19 @@ void PccNic::kill(const char* reason) {
   std::abort();
 }
 
-void PccNic::fail(const Trap& trap, const Module& module, std::string_view occasion) const {
+void PccNic::fail(const Trap& trap, const Module& module, std::string_view occasion) {
+  if (shared_.faults == nullptr) throw fault_of(trap, module, occasion);
+  shared_.faults->push_back(fault_of(trap, module, occasion));
+  has_failed_ = true;
+}
+
+ControllerFault PccNic::fault_of(const Trap& trap, const Module& module,
+                                 std::string_view occasion) const {
   const std::string line = module.source_line(trap.frames);
   const std::string where =
       fmt::format("{}{} during {}", line.empty() ? "" : " at ", line, occasion);
   if (trap.hung) {
-    throw ControllerFault(
+    return ControllerFault(
         ControllerFault::Kind::kHang, place_,
         fmt::format("The controller was still running after two seconds{}. Look "
                     "for a loop that never ends; its clock stands still in a call.",
@@ -236,13 +246,13 @@ void PccNic::fail(const Trap& trap, const Module& module, std::string_view occas
   }
   if (trap.signal == SIGSEGV && shared_.scratch.is_in_fence(trap.address)) {
     const auto offset = static_cast<std::byte*>(trap.address) - shared_.scratch.end() + 48;
-    throw ControllerFault(
+    return ControllerFault(
         ControllerFault::Kind::kContextOverflow, place_,
         fmt::format("The controller reached byte {} of its 48-byte context{}. Make "
                     "its state for a flow fit in 48 bytes.",
                     offset, where));
   }
-  throw ControllerFault(
+  return ControllerFault(
       ControllerFault::Kind::kCrash, place_,
       fmt::format("The controller {}{}.",
                   killed_for_ != nullptr ? killed_for_ : describe_crash(trap), where));

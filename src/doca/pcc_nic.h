@@ -24,8 +24,9 @@ struct PccShared {
   ProgramCopies copies;
   std::unique_ptr<Algorithm> internal_algorithm;
   std::optional<uint32_t> logged_flow{};
-  FencedMemory scratch{};  // For the context.
-  FencedMemory outputs{};  // For results, and a mailbox's response.
+  std::vector<ControllerFault>* faults = nullptr;  // If set, they go here, and are not thrown.
+  FencedMemory scratch{};                          // For the context.
+  FencedMemory outputs{};                          // For results, and a mailbox's response.
   PrintLog log{};
   PccTally tally{};
 };
@@ -93,7 +94,8 @@ class PccNic {
   template <class Call>
   void call(std::string_view occasion, Call call);
   bool write_to_port(uint32_t port, const ParameterWrites& writes);
-  [[noreturn]] void fail(const Trap& trap, const Module& module, std::string_view occasion) const;
+  void fail(const Trap& trap, const Module& module, std::string_view occasion);
+  ControllerFault fault_of(const Trap& trap, const Module& module, std::string_view occasion) const;
 
   PccShared& shared_;
   ProgramCopies::Copy& copy_;
@@ -105,6 +107,7 @@ class PccNic {
   PccFlow* flow_ = nullptr;
   int64_t prints_ = 0;
   bool quiet_ = false;
+  bool has_failed_ = false;  // It is never called again.
   const char* killed_for_ = nullptr;
   Registry registry_;
   std::span<const uint32_t> counter_ids_;

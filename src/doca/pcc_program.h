@@ -35,6 +35,8 @@ class PccProgram final : public Algorithm, public ProbeResponder {
   void check(const ControllerCommand& command) const;
   void carry_out(const ControllerCommand& command, const NicView& nic, Time now);
   void log_events_of(uint32_t flow);
+  // From now on a NIC that fails adds to `faults` and falls silent. For one shard only.
+  void contain_faults(std::vector<ControllerFault>& faults) { parts_[0].shared.faults = &faults; }
 
   Needs needs() const override;
   std::unique_ptr<FlowController> open(const FlowContext& flow) override;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/digest.h"
+#include "core/process.h"
 #include "core/text.h"
 
 namespace rocelab {
@@ -27,11 +28,6 @@ constexpr std::string_view kCompileFlags =
 // The card loads unaligned words and shifts into the sign bit, and NVIDIA's own samples do both.
 constexpr std::string_view kSanitizerFlags =
     "-fsanitize=address,undefined -fno-sanitize=alignment,shift-base";
-
-std::string environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 fs::path cache_folder() {
   fs::path folder = environment("ROCELAB_CACHE");

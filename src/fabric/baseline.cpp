@@ -44,7 +44,8 @@ Duration middle_time(const MessageRun& run, const Transport& transport, const Wi
 
 FlowBaseline Baselines::of(const FlowSpec& flow) {
   const Transport& transport = transport_of(flow.source);
-  if (transport.nic.baseline == Baseline::kPath) return along_path(flow);
+  if (transport.nic.baseline == Baseline::kPath)
+    return along(flow, transport, routes_.path(flow, false), routes_.path(flow, true));
   FlowBaseline baseline = as_ns3(flow);
   if (transport.nic.baseline == Baseline::kNs3Largest) {
     if (!largest_) largest_ = largest_of_ns3_pairs(transport.mtu);
@@ -54,17 +55,15 @@ FlowBaseline Baselines::of(const FlowSpec& flow) {
   return baseline;
 }
 
-FlowBaseline Baselines::along_path(const FlowSpec& flow) const {
-  const Transport& sender = transport_of(flow.source);
-  const Path out = routes_.path(flow, false);
-  const Duration back =
-      crossing_time(routes_.path(flow, true), transport_of(flow.destination).ack_frame());
+FlowBaseline Baselines::along(const FlowSpec& flow, const Transport& sender, const Path& out,
+                              const Path& back) const {
+  const Duration ack = crossing_time(back, transport_of(flow.destination).ack_frame());
   const Bytes full_frame =
       sender.data_frame({.index = 1, .payload = sender.mtu, .ends_message = false});
-  const Duration rtt = crossing_time(out, full_frame) + back;
+  const Duration rtt = crossing_time(out, full_frame) + ack;
   return {.base_rtt = rtt,
           .bdp = bytes_sent_in(rtt, scenario_.topology.cable_at(out.front()).speed),
-          .completion = flow.size == kEndless ? Duration() : delivery_time(out, flow) + back,
+          .completion = flow.size == kEndless ? Duration() : delivery_time(out, flow, sender) + ack,
           .switches = static_cast<uint32_t>(out.size() - 1)};
 }
 
@@ -78,8 +77,8 @@ Duration Baselines::crossing_time(const Path& path, Bytes frame) const {
 }
 
 // Store and forward: follows the first frame, the last but one and the last, link by link.
-Duration Baselines::delivery_time(const Path& path, const FlowSpec& flow) const {
-  const Transport& transport = transport_of(flow.source);
+Duration Baselines::delivery_time(const Path& path, const FlowSpec& flow,
+                                  const Transport& transport) const {
   const MessageRun run = transport.messages_of(flow);
   Duration first;
   Duration last_but_one;

@@ -14,22 +14,23 @@ namespace rocelab {
 
 class Baselines {
  public:
+  using Path = std::vector<LinkEnd>;
+
   // `transports` are by host settings.
   Baselines(const Scenario& scenario, const Routes& routes, std::span<const Transport> transports)
       : scenario_(scenario), routes_(routes), transports_(transports) {}
 
   // Both ends must be able to reach each other.
   FlowBaseline of(const FlowSpec& flow);
+  FlowBaseline along(const FlowSpec& flow, const Transport& sender, const Path& out,
+                     const Path& back) const;
 
  private:
-  using Path = std::vector<LinkEnd>;
-
   const Transport& transport_of(NodeId host) const {
     return transports_[scenario_.settings_of_node[host]];
   }
-  FlowBaseline along_path(const FlowSpec& flow) const;
   Duration crossing_time(const Path& path, Bytes frame) const;
-  Duration delivery_time(const Path& path, const FlowSpec& flow) const;
+  Duration delivery_time(const Path& path, const FlowSpec& flow, const Transport& transport) const;
   FlowBaseline as_ns3(const FlowSpec& flow) const;
   FlowBaseline largest_of_ns3_pairs(Bytes mtu) const;
 

@@ -68,9 +68,7 @@ void Fabric::add_flow(FlowId flow, const FlowSpec& spec) {
       scenario_.host(spec.destination).tos_of_acks(transport_of(spec.source).tos_of(spec)));
   if (const auto track = tracks_.find(flow); track != tracks_.end())
     connection.track = track->second;
-  engine_.alter(spec.source, [this, flow] {
-    static_cast<Host&>(*nodes_[flows_.specs()[flow].source]).add_flow(flow);
-  });
+  alter_host(spec.source, [flow](Host& host) { host.add_flow(flow); });
 }
 
 void Fabric::follow(FlowId flow, FlowTrack& track) {
@@ -104,7 +102,7 @@ void Fabric::impair(LinkEnd port, const Impairment& impairment) {
 }
 
 void Fabric::set_receiver_fault(NodeId host, const ReceiverFault& fault) {
-  engine_.alter(host, [&] { static_cast<Host&>(*nodes_[host]).set_receiver_fault(fault, now()); });
+  alter_host(host, [&](Host& node) { node.set_receiver_fault(fault, now()); });
 }
 
 void Fabric::add_rank(const RankPlan& plan) {
@@ -117,13 +115,11 @@ void Fabric::add_rank(const RankPlan& plan) {
       flows_.connections()[end.flow].*side = &end;
     }
   }
-  engine_.alter(plan.host, [&] { static_cast<Host&>(*nodes_[plan.host]).add_rank(rank); });
+  alter_host(plan.host, [&](Host& host) { host.add_rank(rank); });
 }
 
 void Fabric::change_controller(NodeId host, uint32_t settings) {
-  engine_.alter(host, [&] {
-    static_cast<Host&>(*nodes_[host]).change_controller(transports_[settings], now());
-  });
+  alter_host(host, [&](Host& node) { node.change_controller(transports_[settings], now()); });
 }
 
 void Fabric::reroute() {
@@ -132,6 +128,7 @@ void Fabric::reroute() {
     link_is_down.push_back(nodes_[link.a.node]->ports()[link.a.port].impairment.down);
   }
   routes_.recompute(link_is_down);
+  if (forwarding() != nullptr) forwarding()->forget();
   for (Switch* const node : switches_) node->on_routes_changed();
   for (Host* const host : hosts_) {
     if (host->ports().size() > 1)

@@ -48,7 +48,26 @@ class Fabric {
   void set_receiver_fault(NodeId host, const ReceiverFault& fault);
   void change_controller(NodeId host, uint32_t settings);
   void reroute();
-  void tap(LinkEnd port) { nodes_[port.node]->tap(port.port); }
+  void tap(LinkEnd port, bool tapped = true) { nodes_[port.node]->tap(port.port, tapped); }
+
+  // A live fabric has applications and hardware counters, and its scenario may change. Each of its
+  // nodes must have settings of its own.
+  void go_live(Forwarding& forwarding);
+  // A flow with chunks sends only the messages that are posted.
+  void add_live_flow(FlowId flow, const FlowSpec& spec, const LiveFlow& live,
+                     const Baselines::Path& out, const Baselines::Path& back);
+  void send_echo(const Packet& request);
+  // `state` becomes that of a flow that is still running.
+  void end_flow(FlowId flow, SenderOutcome::State state);
+  // Each takes up a change in the scenario. A switch's old settings must outlast the call.
+  void reconfigure(NodeId id);
+  void follow_speed(LinkEnd port);
+  void set_programs(NodeId host, HostPrograms programs);
+  void clear_watermarks(LinkEnd port);
+  // Over a time with nothing to do.
+  void skip_to(Time time);
+  // Or command.
+  Time next_event() const;
 
   // Runs the next window or command before `limit`, and returns false if there is none.
   bool step(Time limit);
@@ -70,12 +89,24 @@ class Fabric {
   const Transport& transport_of(NodeId host) const {
     return transports_[scenario_.settings_of_node[host]];
   }
+  const Transport& transport_of_flow(FlowId flow) const {
+    const LiveFlow* const live = flows_.connections()[flow].live.get();
+    return live != nullptr ? *live->transport : transport_of(flows_.specs()[flow].source);
+  }
+  const Baselines& baselines() const { return *baselines_; }
+  const Routes& routes() const { return routes_; }
+  Forwarding* forwarding() const { return shards_[0].forwarding; }
   const std::deque<Rank>& ranks() const { return ranks_; }
   const std::deque<Surroundings>& shards() const { return shards_; }
   size_t telemetry_in_use() const;
 
  private:
   void add_nodes(const std::vector<uint32_t>& shard_of);
+  void rebuild_transports(NodeId host, HostPrograms programs);
+  template <class Change>
+  void alter_host(NodeId id, Change change) {
+    engine_.alter(id, [&] { change(static_cast<Host&>(*nodes_[id])); });
+  }
 
   const Scenario& scenario_;
   Routes& routes_;

@@ -40,12 +40,6 @@ Impairment impairment_of(const Scenario& scenario, LinkEnd port, Time now) {
   return impairment;
 }
 
-void refresh(const Scenario& scenario, const Link& link, Fabric& fabric) {
-  for (const LinkEnd end : {link.a, link.b}) {
-    fabric.impair(end, impairment_of(scenario, end, fabric.now()));
-  }
-}
-
 ReceiverFault receiver_fault_of(const Scenario& scenario, NodeId host, Time now) {
   ReceiverFault found;
   for (const HostFault& fault : scenario.host_faults) {
@@ -63,6 +57,12 @@ void at_both_ends(const AnyFault& fault, Fabric& fabric, const std::function<voi
 }
 
 }  // namespace
+
+void refresh_link(const Scenario& scenario, const Link& link, Fabric& fabric) {
+  for (const LinkEnd end : {link.a, link.b}) {
+    fabric.impair(end, impairment_of(scenario, end, fabric.now()));
+  }
+}
 
 void schedule_faults(const Scenario& scenario, Fabric& fabric) {
   const Topology& topology = scenario.topology;
@@ -82,7 +82,8 @@ void schedule_faults(const Scenario& scenario, Fabric& fabric) {
     at_both_ends(fault, fabric, [&scenario, &topology, &fabric, &fault] {
       for (const LinkId id : topology.node(fault.from).links) {
         const Link& link = topology.links()[id];
-        if (link.a.node == fault.to || link.b.node == fault.to) refresh(scenario, link, fabric);
+        if (link.a.node == fault.to || link.b.node == fault.to)
+          refresh_link(scenario, link, fabric);
       }
       if (fault.down) fabric.reroute();
     });

@@ -7,5 +7,7 @@
 namespace rocelab {
 
 void schedule_faults(const Scenario& scenario, Fabric& fabric);
+// After a change in the link's state or MTU. Routes are left as they were.
+void refresh_link(const Scenario& scenario, const Link& link, Fabric& fabric);
 
 }  // namespace rocelab

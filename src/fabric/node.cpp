@@ -39,13 +39,31 @@ void Node::impair(PortId port, const Impairment& impairment, Time now) {
   Port& changed = ports_[port];
   const bool was_down = changed.impairment.down;
   changed.impairment = impairment;
-  wires_[port].inspected = wires_[port].tapped || impairment != Impairment();
+  tap(port, wires_[port].tapped);
   if (impairment.down) {
     changed.pause.clear(now);
     on_pause_change(port, now);
   } else if (was_down) {
     on_link_restored(port, now);
   }
+}
+
+void Node::tap(PortId port, bool tapped) {
+  wires_[port].tapped = tapped;
+  wires_[port].inspected = tapped || ports_[port].impairment != Impairment();
+}
+
+void Node::follow_speed(PortId port, Time now) {
+  ports_[port].rate = around_.scenario.topology.cable_at({id_, port}).speed;
+  wires_[port].clock.set_rate(ports_[port].rate);
+  on_speed_changed(now);
+}
+
+void Node::obey_only_configured_pauses(PortId port, Time now) {
+  const Scenario& scenario = around_.scenario;
+  ports_[port].pause.keep_only(
+      scenario.pauses_obeyed({id_, port}, false) | scenario.pauses_obeyed({id_, port}, true), now);
+  on_pause_change(port, now);
 }
 
 void Node::receive_pause(PortId id, const Packet& frame, Time now) {

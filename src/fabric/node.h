@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/actor.h"
+#include "fabric/forwarding.h"
 #include "fabric/observer.h"
 #include "fabric/port.h"
 #include "fabric/routes.h"
@@ -36,6 +37,7 @@ struct alignas(64) Surroundings {
   Observers observers;
   uint32_t shard;
   TelemetryPool telemetry;
+  Forwarding* forwarding = nullptr;
   Signals signals{};
   std::vector<Step> steps{};  // For whichever switch is running.
 };
@@ -49,8 +51,10 @@ class Node : public Actor {
   void connect(PortId port, Address peer);
   // Between windows only.
   void impair(PortId port, const Impairment& impairment, Time now);
-  // From now on the frame observer sees what this port sends.
-  void tap(PortId port) { wires_[port].inspected = wires_[port].tapped = true; }
+  // Whether the frame observer sees what this port sends.
+  void tap(PortId port, bool tapped);
+  // The scenario now gives its cable another speed.
+  void follow_speed(PortId port, Time now);
 
   NodeId id() const { return id_; }
   const std::vector<Port>& ports() const { return ports_; }
@@ -85,9 +89,11 @@ class Node : public Actor {
   }
 
   void receive_pause(PortId id, const Packet& frame, Time now);
+  void obey_only_configured_pauses(PortId port, Time now);
   // Something has changed which priorities are stopped on this port, or for how long.
   virtual void on_pause_change(PortId port, Time now) = 0;
   virtual void on_link_restored(PortId /*port*/, Time /*now*/) {}
+  virtual void on_speed_changed(Time /*now*/) {}
 
  private:
   [[gnu::always_inline]] static void post(const Wire& wire, const Packet& packet) {

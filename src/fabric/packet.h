@@ -12,7 +12,19 @@ namespace rocelab {
 
 using FlowId = uint32_t;
 
-enum class PacketKind : uint8_t { kData, kProbe, kDatagram, kAck, kNak, kCnp, kProbeReply, kPause };
+enum class PacketKind : uint8_t {
+  kData,
+  kProbe,
+  kDatagram,
+  kEchoRequest,
+  kAck,
+  kNak,
+  kCnp,
+  kProbeReply,
+  kReadRequest,
+  kEchoReply,
+  kPause,
+};
 
 struct Packet {
   static constexpr uint8_t kAckRequest = 1;
@@ -28,13 +40,14 @@ struct Packet {
   FlowId flow;
   NodeId destination;
   // Data: its PSN. ACK: the PSN expected next. NAK: the first one missing. Probe: the sender's
-  // clock.
+  // clock. READ request: the first PSN of its message. Echo: its number.
   uint32_t sequence;
-  // A telemetry handle, or else the sender's clock. Replies echo it. A pause frame's quanta.
+  // A telemetry handle, or else the sender's clock. Replies echo it. A pause frame's quanta. An
+  // echo's length.
   uint32_t echo;
   uint16_t frame_bytes;
   // ACK: bytes held out of order, plus any credit, in kCreditUnits. Selective NAK: how many are
-  // missing. Pause: see below.
+  // missing. Echo: its offset as a fragment. Pause: see below.
   uint16_t detail;
   PacketKind kind;
   uint8_t flags;
@@ -53,6 +66,10 @@ struct Packet {
   bool has(uint8_t flag) const { return (flags & flag) != 0; }
   // Whether it travels from the flow's destination back to its source.
   bool is_reply() const { return kind >= PacketKind::kAck; }
+  bool is_echo() const {
+    return kind == PacketKind::kEchoRequest || kind == PacketKind::kEchoReply;
+  }
+  bool is_rdma() const { return kind != PacketKind::kDatagram && !is_echo(); }
 
   bool is_ce() const { return rocelab::is_ce(tos); }
   bool can_be_marked() const { return is_ect(tos) && !is_ce(); }

@@ -31,6 +31,7 @@ class PauseState {
   void on_frame(const Packet& frame, PriorityMask obeyed, Rate link_rate, Time now);
   void expire(Time now);
   void clear(Time now) { change_to(0, now); }
+  void keep_only(PriorityMask kept, Time now) { change_to(stopped_ & kept, now); }
   Time next_expiry() const;
 
   // For how long any priority has been stopped.

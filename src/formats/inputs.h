@@ -34,6 +34,7 @@ class Inputs {
  public:
   // Reads the file that `value` names, and points `value` at the copy that goes with the results.
   TextFile read(Value& value);
+  void add_copy(TextFile file) { copies_.push_back(std::move(file)); }
   void remark(Position position, std::string message);
 
   // Their paths are relative to the results folder.

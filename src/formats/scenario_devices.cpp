@@ -58,13 +58,14 @@ EcnForSpeed read_curve(Value& value) {
   return entry;
 }
 
-void read_ecn(Value& value, Qos& qos) {
+void read_ecn(Value& value, Shorthands& shorthands) {
   if (value.kind == Value::Kind::kText) {
-    if (!flag_of(value)) qos.turn_ecn_off();
+    shorthands.ecn = flag_of(value);
     return;
   }
-  for (Value* const curve : one_or_each(value)) qos.ecn_by_speed.push_back(read_curve(*curve));
-  if (qos.ecn_by_speed.empty())
+  for (Value* const curve : one_or_each(value))
+    shorthands.ecn_by_speed.push_back(read_curve(*curve));
+  if (shorthands.ecn_by_speed.empty())
     refuse(value, "this list has no thresholds", "Add some, or write 'ecn: false'.");
 }
 
@@ -82,18 +83,13 @@ AsicProfile read_asic(Value& value, Section& section) {
 
 SwitchSettings read_switch(Value& value, Qos configured) {
   Section section(value, switch_keys());
-  SwitchSettings settings{read_asic(value, section), std::move(configured), value.position};
-  if (Value* const ecn = section.find("ecn")) read_ecn(*ecn, settings.qos);
-  if (const Value* const pfc = section.find("pfc")) {
-    if (flag_of(*pfc)) {
-      settings.qos.turn_pfc_on(kRocePriority);
-    } else {
-      settings.qos.turn_pfc_off();
-    }
-  }
+  const AsicProfile asic = read_asic(value, section);
+  Shorthands shorthands;
+  if (Value* const ecn = section.find("ecn")) read_ecn(*ecn, shorthands);
+  if (const Value* const pfc = section.find("pfc")) shorthands.pfc = flag_of(*pfc);
   if (const Value* const routing = section.find("routing"))
-    settings.qos.adaptive_routing = choice_of(*routing, {"ecmp", "adaptive"}) == 1;
-  return settings;
+    shorthands.adaptive_routing = choice_of(*routing, {"ecmp", "adaptive"}) == 1;
+  return {asic, shorthands.applied_to(std::move(configured)), value.position, shorthands};
 }
 
 // A real switch has ports without cables, so a setting need only reach one of the ports that it
@@ -175,6 +171,8 @@ class DeviceReader {
     mentions.check(topology);
   }
 
+  NvueConfigs nvue_configs() && { return std::move(nvue_); }
+
  private:
   using Entries = std::vector<Value*>;
 
@@ -217,6 +215,7 @@ class DeviceReader {
     Value section = merged(common_switch_, entries, switch_keys());
     scenario_.switch_settings.push_back(read_switch(section, std::move(configured.qos)));
     scenario_.switch_settings.back().is_assumed = common_is_implied_ && layers.size() == first_own;
+    nvue_.push_back(std::move(configured.nvue));
     mentions_.push_back(std::move(configured.mentions));
     return static_cast<uint32_t>(scenario_.switch_settings.size() - 1);
   }
@@ -244,13 +243,16 @@ class DeviceReader {
   std::map<const Value*, ConfigLayers> configs_;
   std::map<std::pair<bool, Entries>, uint32_t> known_;
   std::vector<std::vector<ConfiguredSwitch::PortMention>> mentions_;  // By switch settings.
+  NvueConfigs nvue_;
 };
 
 }  // namespace
 
-void read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names, Inputs& inputs,
-                  Scenario& scenario) {
-  DeviceReader(root, inputs, scenario).read_nodes(root["nodes"], cabled, names);
+NvueConfigs read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names,
+                         Inputs& inputs, Scenario& scenario) {
+  DeviceReader reader(root, inputs, scenario);
+  reader.read_nodes(root["nodes"], cabled, names);
+  return std::move(reader).nvue_configs();
 }
 
 }  // namespace rocelab

@@ -75,8 +75,10 @@ SeriesSettings read_series(Value& value) {
   return series;
 }
 
-void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabling, Inputs& inputs,
-               Scenario& scenario) {
+void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabling,
+               LoadedScenario& loaded) {
+  Inputs& inputs = loaded.inputs;
+  Scenario& scenario = loaded.scenario;
   Section section(root, top_keys());
   scenario.seed = static_cast<uint64_t>(
       integer_of(section.get("seed", "1"), 0, std::numeric_limits<int64_t>::max()));
@@ -88,7 +90,7 @@ void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabli
       read_topology(section.need("topology", "{star: {hosts: 17}}"), cabling, inputs);
   scenario.topology = std::move(cabled.topology);
   const NodeNames names(scenario.topology);
-  read_devices(root, cabled, names, inputs, scenario);
+  loaded.nvue_configs = read_devices(root, cabled, names, inputs, scenario);
   if (std::ranges::any_of(scenario.switch_settings, [](const SwitchSettings& settings) {
         return settings.qos.adaptive_routing;
       })) {
@@ -170,7 +172,7 @@ LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& change
 void read_scenario_tree(Value root, const ScenarioChanges& changes, const Cabling* cabling,
                         LoadedScenario& loaded) {
   apply_changes(root, changes, loaded.inputs);
-  read_tree(root, changes, cabling, loaded.inputs, loaded.scenario);
+  read_tree(root, changes, cabling, loaded);
 
   const std::vector<std::string> order = top_keys();
   root.items.sort([&](const Value& a, const Value& b) {

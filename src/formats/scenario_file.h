@@ -10,6 +10,7 @@
 #include "formats/cabling/cabling.h"
 #include "formats/inputs.h"
 #include "formats/ns3_config.h"
+#include "formats/switch_config.h"
 #include "scenario/scenario.h"
 
 namespace rocelab {
@@ -30,6 +31,7 @@ struct LoadedScenario {
   std::string resolved_yaml;  // Beside inputs.copies(), it repeats the run.
   Inputs inputs;
   std::optional<Ns3Outputs> ns3_outputs;
+  NvueConfigs nvue_configs{};
 };
 
 // Both throw an InputError at the first fault.

@@ -74,7 +74,8 @@ void read_host_marking(Section& section, HostSettings& host) {
   if (const Value* const vlan = section.find("vlan"))
     host.vlan = static_cast<uint16_t>(integer_of(*vlan, 1, 4094));
   host.trusts_dscp = choice_of(section.get("trust", "dscp"), {"dscp", "pcp"}) == 0;
-  const Value* const priority = section.find("priority");
+  const Value* priority = section.find("priority");
+  if (priority != nullptr && priority->text == "none") priority = nullptr;
   if (!host.trusts_dscp) {
     host.priority_of_dscp.fill(priority == nullptr ? 0 : byte_of(*priority, kPriorities - 1));
     host.priority_of_dscp[dscp_of(host.nic.cnp_tos)] = kCnpPriority;
@@ -117,26 +118,54 @@ void read_host_pausing(const Value& value, HostSettings& host) {
 }
 
 void read_mtus(const Value& value, Section& section, HostSettings& host) {
-  // Linux leaves room for the longest headers that a packet may have.
-  constexpr Bytes kHeaders = 96_B;
-  host.link_mtu = bytes_of(section.get("mtu", "9216"), 256_B + kHeaders, kLargestMtu);
-  const int64_t fitting = std::bit_floor(static_cast<uint32_t>((host.link_mtu - kHeaders).count()));
+  host.link_mtu = bytes_of(section.get("mtu", "9216"), 256_B + kLongestRoceHeaders, kLargestMtu);
+  const int64_t fitting =
+      std::bit_floor(static_cast<uint32_t>((host.link_mtu - kLongestRoceHeaders).count()));
   host.mtu =
       read_mtu(section.get("roce_mtu", std::to_string(std::min<int64_t>(fitting, 1024))), host.nic);
-  if (host.mtu + kHeaders > host.link_mtu) {
+  if (host.mtu + kLongestRoceHeaders > host.link_mtu) {
     refuse(value.at("mtu"),
            fmt::format("a RoCE MTU of {} does not fit in an MTU of {}", host.mtu.count(),
                        host.link_mtu.count()),
            fmt::format("Raise 'mtu' to {}, or lower 'roce_mtu' to {}.",
-                       (host.mtu + kHeaders).count(), fitting));
+                       (host.mtu + kLongestRoceHeaders).count(), fitting));
+  }
+}
+
+// Each key holds one item, or a list with one for each port.
+void read_lab_keys(Section& section, HostSettings& host) {
+  if (const Value* const tos = section.find("cm_tos")) host.cm_tos = byte_of(*tos, 255);
+  if (Value* const devices = section.find("device")) {
+    for (const Value* const name : one_or_each(*devices)) {
+      if (text_of(*name).empty() || name->text.find_first_of("/ \t\n") != std::string::npos)
+        refuse(*name, fmt::format("a device cannot be called '{}'", name->text), "Try 'rxe0'.");
+      host.devices.push_back(name->text);
+    }
+  }
+  if (Value* const addresses = section.find("address")) {
+    for (const Value* const list : one_or_each(*addresses)) {
+      std::vector<HostAddress>& of_port = host.addresses.emplace_back();
+      if (text_of(*list) == "none") continue;
+      for (const std::string_view text : split(list->text, ", ")) {
+        const std::optional<HostAddress> address = parse_address(text);
+        if (!address || text.find('/') == std::string_view::npos) {
+          refuse(*list, fmt::format("'{}' is not an address with its subnet", text),
+                 "Write it like 172.16.100.101/24.");
+        }
+        of_port.push_back(*address);
+      }
+    }
   }
 }
 
 }  // namespace
 
 std::vector<std::string> host_keys() {
-  return {"nic", "nic_params", "tos", "ack_tos",  "cnp_tos", "trust", "priority", "dscp_priorities",
-          "pfc", "vlan",       "mtu", "roce_mtu", "message", "cc",    "params",   "pcc"};
+  return {"nic",     "nic_params", "tos",      "ack_tos",
+          "cnp_tos", "trust",      "priority", "dscp_priorities",
+          "pfc",     "vlan",       "mtu",      "roce_mtu",
+          "message", "cc",         "params",   "pcc",
+          "device",  "address",    "cm_tos"};
 }
 
 HostSettings read_host(Value& value) {
@@ -158,6 +187,7 @@ HostSettings read_host(Value& value) {
   read_host_marking(section, host);
   read_host_pausing(section.get("pfc", list_of(host.nic.pause_priorities)), host);
   read_mtus(value, section, host);
+  read_lab_keys(section, host);
   const Bytes usual = host.nic.default_message;
   const Value& message = section.get("message", usual == kWholeFlow ? "flow" : to_string(usual));
   host.message = message.text == "flow" ? kWholeFlow : bytes_of(message, 1_B, 2048_MiB);

@@ -1,6 +1,8 @@
 // Links that differ from the rest, and static routes.
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "core/unit_text.h"
 #include "formats/scenario_parts.h"
 #include "formats/section.h"
@@ -26,7 +28,8 @@ void follow_configs(Scenario& scenario, Inputs& inputs) {
       }
       speed = std::min(speed.value_or(Rate::max()), *port.speed);
     }
-    if (speed) topology.cable_of(id).speed = *speed;
+    Cable& cable = topology.cable_of(id);
+    if (speed) cable.own_speed = std::exchange(cable.speed, *speed);
   }
 }
 

@@ -15,8 +15,8 @@ namespace rocelab {
 // `given` takes the place of a shape or a file.
 CabledTopology read_topology(Value& value, const Cabling* given, Inputs& inputs);
 // Reads `hosts`, `switches` and `nodes`. `cabled` says what the topology file did.
-void read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names, Inputs& inputs,
-                  Scenario& scenario);
+NvueConfigs read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names,
+                         Inputs& inputs, Scenario& scenario);
 // Reads `switches.configs`, and rewrites it as a map that names every such switch's files.
 std::map<NodeId, ConfigLayers> read_whole_configs(Value& switches, const CabledTopology& cabled,
                                                   const Topology& topology, const NodeNames& names,

@@ -41,12 +41,14 @@ class TrafficReader {
   }
 
   FlowGroup read_flows(Value& value) const {
-    Section section(value, {"from", "to", "size", "start", "qps", "slot"});
+    Section section(value, {"from", "to", "size", "start", "qps", "slot", "tos"});
     FlowGroup group{.sources = names_.hosts(section.need("from", "h1-16")),
                     .destinations = names_.hosts(section.need("to", "h0")),
                     .size = read_size(value, section),
                     .start = read_start(section),
                     .qps = read_qps(section)};
+    if (const Value* const tos = section.find("tos"))
+      group.tos = static_cast<uint8_t>(integer_of(*tos, 0, 255));
     // Many to many plainly means all pairs of different hosts. With one host at an end, it is a
     // slip.
     const bool one_source = group.sources.size() == 1;

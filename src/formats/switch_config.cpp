@@ -128,6 +128,7 @@ ConfiguredSwitch configure_switch(const ConfigLayers& layers, Inputs& inputs) {
     for (const auto& kind : port.qos.children()) mention(kind.second);
     for (const char* const key : {"mtu", "speed"}) mention(port.link[key]);
   }
+  configured.nvue = std::move(nvue);
   return configured;
 }
 

@@ -44,7 +44,11 @@ struct ConfiguredSwitch {
 
   Qos qos;
   std::vector<PortMention> mentions;
+  std::optional<NvueConfig> nvue{};
 };
+
+// By switch settings. Empty for a switch that does not run NVUE.
+using NvueConfigs = std::vector<std::optional<NvueConfig>>;
 
 // Applies each in turn to a switch fresh from the factory. SONiC replaces any NVUE below it.
 ConfiguredSwitch configure_switch(const ConfigLayers& layers, Inputs& inputs);

@@ -94,6 +94,15 @@ void Controllers::schedule_commands(Fabric& fabric) {
   }
 }
 
+void Controllers::contain_faults() {
+  for (const auto& program : programs_) program->contain_faults(contained_);
+}
+
+void Controllers::fall_back(const ControllerFault& fault, Fabric& fabric) {
+  builtins_.push_back(dcqcn().make(Parameters(dcqcn().parameters, {})));
+  fabric.set_programs(fault.place().nic, {builtins_.back().get()});
+}
+
 std::vector<PccReport> Controllers::reports() const {
   std::vector<PccReport> reports;
   for (const auto& program : programs_) {

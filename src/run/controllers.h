@@ -29,6 +29,13 @@ class Controllers {
   const std::optional<ControllerFault>& fault() const { return fault_; }
   // Checks the scenario's commands, and gives them to the fabric.
   void schedule_commands(Fabric& fabric);
+  // From now on, a host whose program fails goes back to the card's own DCQCN at the next call of
+  // recover(), and the run goes on. For one shard only.
+  void contain_faults();
+  void recover(Fabric& fabric) {
+    while (recovered_ < contained_.size()) fall_back(contained_[recovered_++], fabric);
+  }
+  const std::vector<ControllerFault>& contained() const { return contained_; }
   std::vector<PccReport> reports() const;
 
  private:
@@ -37,6 +44,7 @@ class Controllers {
     PccProgram* np = nullptr;
   };
 
+  void fall_back(const ControllerFault& fault, Fabric& fabric);
   void add(const ControllerChoice& choice);
   PccProgram& load(const std::string& name, const PccSettings& settings,
                    const std::vector<Setting>& parameters, const Position& at);
@@ -48,6 +56,8 @@ class Controllers {
   std::vector<HostPrograms> by_settings_;
   std::vector<Loaded> loaded_;  // By settings too.
   std::optional<ControllerFault> fault_;
+  std::vector<ControllerFault> contained_;
+  size_t recovered_ = 0;
 };
 
 }  // namespace rocelab

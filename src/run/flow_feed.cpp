@@ -40,7 +40,7 @@ void FlowFeed::log_what_is_over() {
   fabric_.for_each_frame(
       [&](const Packet& frame) { is_in_use[frame.flow / FlowTable::kBlockSize] = true; });
   const auto is_over = [&](FlowId flow) {
-    if (!table.has(flow)) return false;
+    if (flow >= workload_.flows || !table.has(flow)) return false;
     const Connection& connection = table.connections()[flow];
     return connection.outcome.state != SenderOutcome::State::kNotStarted &&
            connection.output == nullptr;
@@ -82,7 +82,9 @@ void FlowFeed::log_block(size_t block, Time now) {
 }
 
 void FlowFeed::finish(Time now, Results& results) {
-  while (!fabric_.flows().blocks().empty()) log_block(*fabric_.flows().blocks().begin(), now);
+  for (const size_t block : std::set(fabric_.flows().blocks())) {
+    if (block * FlowTable::kBlockSize < workload_.flows) log_block(block, now);
+  }
   for (Source& source : sources_) {
     std::vector<FlowResult> unstarted;
     while (source.draw.next_start() != Time::never()) {

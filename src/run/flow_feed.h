@@ -17,6 +17,8 @@ class FlowFeed {
   void feed() {
     if (next_start_ < fabric_.next_window_end()) draw_more();
   }
+  // Draws no more.
+  void stop() { next_start_ = Time::never(); }
   bool has_more() const { return next_start_ != Time::never(); }
 
   // Fills in the flows and the background, once. `now` is how far the run got.

@@ -11,17 +11,18 @@ constexpr size_t kMostFollowed = 64;
 constexpr size_t kMostQueues = 12;
 
 // Every queue keeps a series, since nobody knows beforehand which will matter.
-size_t buckets_for(const Scenario& scenario) {
+size_t buckets_for(const Scenario& scenario, size_t most) {
   constexpr size_t kBudget = 1 << 20;
   const size_t ports = 2 * scenario.topology.links().size();
   return scenario.series.points.value_or(
-      std::clamp<size_t>(std::bit_floor(kBudget / std::max<size_t>(ports, 1)), 64, 1024));
+      std::clamp<size_t>(std::bit_floor(kBudget / std::max<size_t>(ports, 1)), 64, most));
 }
 
 // Starting near the final width saves most of the work of merging.
-TimeGrid first_grid(const Scenario& scenario, const Survey& survey) {
+TimeGrid first_grid(const Scenario& scenario, const Survey& survey, std::optional<Time> origin) {
+  if (origin) return {*origin, 125_ns, buckets_for(scenario, 4096)};
   const TimeGrid finest{survey.first_start == Time::never() ? Time() : survey.first_start, 125_ns,
-                        buckets_for(scenario)};
+                        buckets_for(scenario, 1024)};
   return finest.reaching(std::min(survey.soonest_end, scenario.stop) - 1_ps);
 }
 
@@ -50,10 +51,10 @@ std::optional<Bytes> pause_level_at(NodeId node, const Scenario& scenario, const
 }  // namespace
 
 SeriesRecorder::SeriesRecorder(const Scenario& scenario, const Survey& survey, size_t flows,
-                               Fabric& fabric)
+                               Fabric& fabric, std::optional<Time> origin)
     : scenario_(scenario),
       fabric_(fabric),
-      grid_(first_grid(scenario, survey)),
+      grid_(first_grid(scenario, survey, origin)),
       followed_(flows_to_follow(scenario, survey, flows)) {
   fabric.record_on(grid_);
   for (const FlowId flow : followed_) fabric.follow(flow, tracks_.emplace_back(grid_));

@@ -12,8 +12,16 @@ namespace rocelab {
 
 class SeriesRecorder {
  public:
-  // Before the run.
-  SeriesRecorder(const Scenario& scenario, const Survey& survey, size_t flows, Fabric& fabric);
+  // Before any traffic. An origin is for a run whose length nobody knows.
+  SeriesRecorder(const Scenario& scenario, const Survey& survey, size_t flows, Fabric& fabric,
+                 std::optional<Time> origin = std::nullopt);
+
+  const TimeGrid& grid() const { return grid_; }
+  // A flow that another has followed on that grid.
+  void adopt(FlowId flow, const FlowTrack& track) {
+    followed_.push_back(flow);
+    tracks_.push_back(track);
+  }
 
   Series finish(const Results& results);
 

@@ -41,15 +41,15 @@ void check_named_flows(const Scenario& scenario, const Workload& workload) {
 
 }  // namespace
 
-Simulation::Simulation(const Scenario& scenario, size_t threads)
+Simulation::Simulation(const Scenario& scenario, size_t threads, Room room)
     : scenario_(scenario),
       workload_(generate_workload(scenario)),
-      routes_(scenario, workload_.hosts),
+      routes_(scenario, room.more_flows > 0 ? scenario.topology.hosts() : workload_.hosts),
       survey_(scenario, workload_, routes_),
       shard_of_(partition(scenario, survey_.sample, routes_, threads)),
       controllers_(scenario, std::ranges::max(shard_of_) + 1),
-      fabric_(scenario, workload_.flows, routes_, controllers_.by_settings(), make_observers(),
-              shard_of_),
+      fabric_(scenario, workload_.flows + room.more_flows, routes_, controllers_.by_settings(),
+              make_observers(room.frames), shard_of_),
       feed_(workload_, fabric_),
       deadlocks_(scenario, fabric_) {
   if (survey_.first_start != Time::never() && scenario.stop <= survey_.first_start) {
@@ -77,7 +77,8 @@ void Simulation::record_series() {
   series_.emplace(scenario_, survey_, workload_.queue_pairs, fabric_);
 }
 
-Observers Simulation::make_observers() {
+Observers Simulation::make_observers(FrameObserver* frames) {
+  if (frames != nullptr) return {.frames = frames};
   Observers observers{.frames = &captures_};
   if (scenario_.log_pauses) observers.pauses = &pauses_.emplace(scenario_.topology);
   if (std::optional<QueueSampling> sampling = scenario_.queue_sampling) {
@@ -102,6 +103,14 @@ Results Simulation::run(const ProgressWatcher& watcher) {
   if (ending == Ending::kStopTime) now = time_limit(scenario_);
   if (fault) now = std::max(now, fault->place().time);
   captures_.finish(now);
+  Results results = gather(ending, now);
+  conclude(now, results);
+  if (fault)
+    results.findings.insert(results.findings.begin(), describe_fault(scenario_, results, *fault));
+  return results;
+}
+
+Results Simulation::gather(Ending ending, Time now) {
   Results results;
   results.ending = ending;
   results.start = workload_.queue_pairs > 0 ? survey_.first_start
@@ -109,6 +118,10 @@ Results Simulation::run(const ProgressWatcher& watcher) {
                                             : Time();
   results.controllers = controllers_.reports();
   feed_.finish(now, results);
+  return results;
+}
+
+void Simulation::conclude(Time now, Results& results) {
   collect(scenario_, fabric_, now, results);
   deadlocks_.look();
   results.deadlocks = deadlocks_.found();
@@ -118,12 +131,9 @@ Results Simulation::run(const ProgressWatcher& watcher) {
     results.findings.insert(results.findings.end(), some.begin(), some.end());
   }
   std::ranges::stable_sort(results.findings, {}, &Finding::severity);
-  if (fault)
-    results.findings.insert(results.findings.begin(), describe_fault(scenario_, results, *fault));
   if (series_) results.series = series_->finish(results);
   if (pauses_) results.pauses = pauses_->records();
   if (queues_) results.queue_snapshots = queues_->finish();
-  return results;
 }
 
 Ending Simulation::advance(const ProgressWatcher& watcher) {

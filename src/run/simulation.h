@@ -30,7 +30,8 @@ class Simulation {
   // Throws an InputError for whatever only a built fabric shows, such as an unreachable pair.
   // `scenario` must outlive the simulation.
   // With 0 threads, it takes as many as would help. They change no result.
-  explicit Simulation(const Scenario& scenario, size_t threads = 1);
+  explicit Simulation(const Scenario& scenario, size_t threads = 1)
+      : Simulation(scenario, threads, {}) {}
 
   // Before the run. Without it, the scenario's captures are not made.
   void capture_into(const std::filesystem::path& folder);
@@ -46,9 +47,20 @@ class Simulation {
   const Fabric& fabric() const { return fabric_; }
 
  private:
-  Observers make_observers();
+  friend class LiveSimulation;
+
+  struct Room {
+    size_t more_flows;  // With any, every host has routes.
+    FrameObserver* frames;
+  };
+
+  Simulation(const Scenario& scenario, size_t threads, Room room);
+  Observers make_observers(FrameObserver* frames);
   Ending advance(const ProgressWatcher& watcher);
   Progress progress() const;
+  // The first takes the flows' results, and the second all that follows from them.
+  Results gather(Ending ending, Time now);
+  void conclude(Time now, Results& results);
 
   const Scenario& scenario_;
   Workload workload_;

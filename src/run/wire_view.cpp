@@ -5,21 +5,41 @@
 namespace rocelab {
 namespace {
 
+uint32_t scrambled(uint32_t a, uint32_t b = 0) { return ecmp_hash({a, b, 0}, 0); }
+
+// By verb, and then for a message's first, middle, last and only packet.
+constexpr std::array<std::array<uint8_t, 4>, 3> kDataOpcodes{{
+    {roce::kWriteFirst, roce::kWriteMiddle, roce::kWriteLast, roce::kWriteOnly},
+    {roce::kSendFirst, roce::kSendMiddle, roce::kSendLast, roce::kSendOnly},
+    {roce::kReadResponseFirst, roce::kReadResponseMiddle, roce::kReadResponseLast,
+     roce::kReadResponseOnly},
+}};
+
+uint32_t aeth_of(uint32_t syndrome, int64_t messages) {
+  return syndrome << 24U | (static_cast<uint32_t>(messages) & roce::kPsnMask);
+}
+
+}  // namespace
+
 uint64_t mac_of(LinkEnd port) {
   constexpr uint64_t kLocallyAssigned = 0x020000000000;
   return kLocallyAssigned | uint64_t{port.node} << 16U | (port.port & 0xffffU);
 }
 
-// The low numbers are for management.
-uint32_t requester_number(FlowId flow) { return 0x100 + 2 * flow; }
-uint32_t responder_number(FlowId flow) { return requester_number(flow) + 1; }
+const LiveFlow* WireView::live_of(const Packet& packet) const {
+  return model_.fabric.flows().connections()[packet.flow].live.get();
+}
 
-uint32_t scrambled(uint32_t a, uint32_t b = 0) { return ecmp_hash({a, b, 0}, 0); }
-
-// Each connection starts from a number of its own, which tells its ACKs from another's.
-uint32_t wire_psn(const Packet& packet) { return scrambled(packet.flow) + packet.sequence; }
-
-}  // namespace
+WireView::Numbers WireView::numbers_of(const Packet& packet) const {
+  if (const LiveFlow* const live = live_of(packet)) {
+    return {live->verb(), live->source.queue_pair, live->destination.queue_pair,
+            live->first_psn + packet.sequence};
+  }
+  // The low numbers are for management. Each connection starts from a PSN of its own, which tells
+  // its ACKs from another's.
+  const uint32_t source = 0x100 + 2 * packet.flow;
+  return {Verb::kWrite, source, source + 1, scrambled(packet.flow) + packet.sequence};
+}
 
 roce::ByteSpan WireView::bytes_of(const Packet& packet) {
   if (packet.kind == PacketKind::kPause) {
@@ -29,26 +49,30 @@ roce::ByteSpan WireView::bytes_of(const Packet& packet) {
                                 packet.pause_subjects(), packet.pause_stopped(), quanta);
   }
   const FlowSpec& flow = model_.flows[packet.flow];
-  const MessageRun messages = model_.fabric.transport_of(flow.source).messages_of(flow);
-  const uint32_t requester = requester_number(packet.flow);
+  const auto messages = [&] {
+    return model_.fabric.transport_of_flow(packet.flow).messages_of(flow);
+  };
+  const uint32_t requester = numbers_of(packet).source;
   switch (packet.kind) {
     case PacketKind::kData:
-      return data_of(packet, messages);
+      return data_of(packet, messages());
     case PacketKind::kDatagram:
       return encoder_.udp_frame(envelope_of(packet), packet.size() - kUdpFraming);
+    case PacketKind::kEchoRequest:
+    case PacketKind::kEchoReply:
+      return encoder_.echo_frame(envelope_of(packet),
+                                 {.is_reply = packet.is_reply(),
+                                  .id = flow.source_port,
+                                  .number = static_cast<uint16_t>(packet.sequence),
+                                  .data = flow.size,
+                                  .offset = 1_B * packet.detail,
+                                  .length = 1_B * packet.echo});
     case PacketKind::kCnp:
       return encoder_.roce_frame(envelope_of(packet), {roce::kCnp, requester}, {0, 0, 0, 0}, {});
     case PacketKind::kAck:
-    case PacketKind::kNak: {
-      const bool is_nak = packet.kind == PacketKind::kNak;
-      const Bytes delivered = messages.offset_of(packet.sequence);
-      const int64_t complete =
-          delivered == flow.size ? messages.messages() : delivered / messages.message_size();
-      const uint32_t syndrome = is_nak ? roce::kSequenceNak : roce::kAckSyndrome;
-      return encoder_.roce_frame(
-          envelope_of(packet), {roce::kAcknowledge, requester, wire_psn(packet) - (is_nak ? 0 : 1)},
-          {syndrome << 24U | (static_cast<uint32_t>(complete) & roce::kPsnMask)}, {});
-    }
+    case PacketKind::kNak:
+    case PacketKind::kReadRequest:
+      return answer_of(packet, messages());
     default: {
       // A probe's layout is not public. It shows as a datagram of its size, to a queue pair that no
       // flow has.
@@ -61,24 +85,56 @@ roce::ByteSpan WireView::bytes_of(const Packet& packet) {
   }
 }
 
-roce::ByteSpan WireView::data_of(const Packet& packet, const MessageRun& messages) {
-  const Segment segment = messages.segment(packet.sequence);
-  const bool is_first = segment.index == 0;
-  const uint8_t first_opcode = segment.ends_message ? roce::kWriteOnly : roce::kWriteFirst;
-  const uint8_t later_opcode = segment.ends_message ? roce::kWriteLast : roce::kWriteMiddle;
-  const Bth bth{is_first ? first_opcode : later_opcode, responder_number(packet.flow),
-                wire_psn(packet), packet.has(Packet::kAckRequest)};
-  if (!is_first) return encoder_.roce_frame(envelope_of(packet), bth, {}, segment.payload);
+roce::ByteSpan WireView::answer_of(const Packet& packet, const MessageRun& messages) {
+  const Numbers numbers = numbers_of(packet);
+  const bool is_ack = packet.kind == PacketKind::kAck;
+  if (numbers.verb == Verb::kRead && !is_ack)
+    return request_of(packet, {roce::kReadRequest, numbers.source, numbers.psn, true}, messages,
+                      {});
+  return encoder_.roce_frame(envelope_of(packet),
+                             {roce::kAcknowledge, numbers.source, numbers.psn - (is_ack ? 1 : 0)},
+                             {aeth_of(is_ack ? roce::kAckSyndrome : roce::kSequenceNak,
+                                      messages.complete_before(psn_of(packet)))},
+                             {});
+}
 
-  constexpr uint64_t kBufferAddress = 0x7f0000000000;
-  const Bytes offset = messages.offset_of(packet.sequence);
-  const uint64_t address = kBufferAddress + static_cast<uint64_t>(offset.count());
-  const Bytes length = std::min({messages.message_size(), messages.size() - offset, 2048_MiB});
+roce::ByteSpan WireView::data_of(const Packet& packet, const MessageRun& messages) {
+  const Numbers numbers = numbers_of(packet);
+  const Psn psn = psn_of(packet);
+  const Segment segment = messages.segment(psn);
+  const bool is_first = segment.index == 0;
+  const size_t place = segment.ends_message ? (is_first ? 3 : 2) : (is_first ? 0 : 1);
+  const bool is_read = numbers.verb == Verb::kRead;
+  const Bth bth{kDataOpcodes[static_cast<size_t>(numbers.verb)][place], numbers.destination,
+                numbers.psn, packet.has(Packet::kAckRequest) && !is_read};
+  if (numbers.verb == Verb::kWrite && is_first)
+    return request_of(packet, bth, messages, segment.payload);
+  if (is_read && (is_first || segment.ends_message)) {
+    return encoder_.roce_frame(envelope_of(packet), bth,
+                               {aeth_of(roce::kAckSyndrome, messages.complete_before(psn) + 1)},
+                               segment.payload);
+  }
+  return encoder_.roce_frame(envelope_of(packet), bth, {}, segment.payload);
+}
+
+roce::ByteSpan WireView::request_of(const Packet& packet, const Bth& bth,
+                                    const MessageRun& messages, Bytes payload) {
+  const Psn psn = psn_of(packet);
+  const Bytes offset = messages.offset_of(psn);
+  const Bytes end = messages.offset_of(messages.first_of(messages.complete_before(psn) + 1));
+  // An application uses one buffer over and over.
+  const Bytes into = live_of(packet) != nullptr ? offset % messages.message_size() : offset;
+  const uint64_t address = kBufferAddress + static_cast<uint64_t>(into.count());
   return encoder_.roce_frame(
       envelope_of(packet), bth,
       {static_cast<uint32_t>(address >> 32U), static_cast<uint32_t>(address),
-       responder_number(packet.flow) << 8U, static_cast<uint32_t>(length.count())},
-      segment.payload);
+       key_of(bth.queue_pair), static_cast<uint32_t>(std::min(end - offset, 2048_MiB).count())},
+      payload);
+}
+
+Psn WireView::psn_of(const Packet& packet) const {
+  return widen(packet.sequence,
+               model_.fabric.flows().connections()[packet.flow].responder.expected());
 }
 
 Envelope WireView::envelope_of(const Packet& packet) {
@@ -88,14 +144,27 @@ Envelope WireView::envelope_of(const Packet& packet) {
       .source_mac = mac_of(sender_),
       .destination_mac = mac_of(model_.scenario.topology.far_end(sender_)),
       .tos = packet.tos,
-      .ttl = ttl_of(packet),
       // The same on every hop, and another when the packet is sent again.
-      .ip_id = static_cast<uint16_t>(scrambled(packet.sequence, packet.echo)),
+      .ip_id = static_cast<uint16_t>(
+          scrambled(packet.sequence, packet.is_echo() ? packet.flow : packet.echo)),
       .source = key.source_address,
       .destination = key.destination_address,
       .source_port = static_cast<uint16_t>(
           packet.kind == PacketKind::kCnp ? 0 : flow.source_port ^ packet.entropy),
       .destination_port = flow.is_background() ? flow.destination_port : kRoceUdpPort};
+  if (const LiveFlow* const live = live_of(packet)) {
+    envelope.source = (packet.is_reply() ? live->destination : live->source).address;
+    envelope.destination = (packet.is_reply() ? live->source : live->destination).address;
+  }
+  if (Forwarding* const forwarding = model_.fabric.forwarding()) {
+    const Forwarding::Passage passage = forwarding->passage(sender_, packet);
+    envelope.ttl = kFirstTtl - passage.routers;
+    envelope.source_mac = mac_of(passage.from);
+    envelope.destination_mac = mac_of(passage.to);
+    envelope.vlan_tag = passage.vlan;
+  } else {
+    envelope.ttl = ttl_of(packet);
+  }
   if (const HostSettings* const host = model_.scenario.tagging_host(sender_)) {
     envelope.vlan_tag =
         static_cast<uint16_t>(host->priority_of_dscp[dscp_of(packet.tos)] << 13U | *host->vlan);

@@ -9,6 +9,11 @@
 
 namespace rocelab {
 
+uint64_t mac_of(LinkEnd port);
+// Where every queue pair's memory is, and the key to it.
+constexpr uint64_t kBufferAddress = 0x7f0000000000;
+constexpr uint32_t key_of(uint32_t queue_pair) { return queue_pair << 8U; }
+
 // For one direction of one link.
 class WireView {
  public:
@@ -24,10 +29,26 @@ class WireView {
 
   // They last until the next call.
   roce::ByteSpan bytes_of(const Packet& packet);
+  FrameEncoder& encoder() { return encoder_; }
 
  private:
+  // What its two ends agreed on.
+  struct Numbers {
+    Verb verb;
+    uint32_t source;  // Queue pairs.
+    uint32_t destination;
+    uint32_t psn;  // The packet's.
+  };
+
+  const LiveFlow* live_of(const Packet& packet) const;
+  Numbers numbers_of(const Packet& packet) const;
+  Psn psn_of(const Packet& packet) const;
   Envelope envelope_of(const Packet& packet);
   roce::ByteSpan data_of(const Packet& packet, const MessageRun& messages);
+  roce::ByteSpan answer_of(const Packet& packet, const MessageRun& messages);
+  // With a RETH for the rest of the packet's message.
+  roce::ByteSpan request_of(const Packet& packet, const Bth& bth, const MessageRun& messages,
+                            Bytes payload);
   uint8_t ttl_of(const Packet& packet);
 
   Model model_;

@@ -4,6 +4,15 @@
 
 namespace rocelab {
 
+Qos Shorthands::applied_to(Qos qos) const {
+  if (!ecn) qos.turn_ecn_off();
+  qos.ecn_by_speed.insert(qos.ecn_by_speed.end(), ecn_by_speed.begin(), ecn_by_speed.end());
+  if (pfc == true) qos.turn_pfc_on(kRocePriority);
+  if (pfc == false) qos.turn_pfc_off();
+  qos.adaptive_routing = adaptive_routing.value_or(qos.adaptive_routing);
+  return qos;
+}
+
 const PortQos& Scenario::qos_at(LinkEnd port) const {
   const Qos& qos = switch_at(port.node).qos;
   return qos.profile_of_port.empty() ? qos.profiles[0] : qos.port(topology.port_name(port));

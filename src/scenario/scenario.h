@@ -9,6 +9,7 @@
 #include "cc/parameters.h"
 #include "core/error.h"
 #include "core/units.h"
+#include "scenario/address.h"
 #include "scenario/controller_choice.h"
 #include "scenario/profiles.h"
 #include "scenario/qos.h"
@@ -22,6 +23,7 @@ constexpr Duration kLongestRun = 1'000'000_s;
 
 constexpr Bytes kEthernetFraming = 18_B;  // The header and checksum, which an MTU leaves out.
 constexpr Bytes kVlanTag = 4_B;
+constexpr Bytes kLongestRoceHeaders = 96_B;  // Linux leaves room for them in an MTU.
 
 struct HostSettings {
   NicProfile nic;
@@ -37,15 +39,31 @@ struct HostSettings {
   Bytes message;
   ControllerChoice controller;
 
+  // Only a lab reads these. The first two are by port, and may fall short.
+  std::vector<std::string> devices;
+  std::vector<std::vector<HostAddress>> addresses;
+  uint8_t cm_tos = 0;
+
   // What goes on the wire when an application asks for this.
   uint8_t tos_sent(uint8_t asked) const { return nic.sets_ect ? with_ecn(asked, kEct0) : asked; }
   uint8_t tos_of_acks(uint8_t data_tos) const { return ack_tos ? tos_sent(*ack_tos) : data_tos; }
+};
+
+// What a scenario says of a switch, whatever its configuration does.
+struct Shorthands {
+  bool ecn = true;
+  std::vector<EcnForSpeed> ecn_by_speed;
+  std::optional<bool> pfc;
+  std::optional<bool> adaptive_routing;
+
+  Qos applied_to(Qos qos) const;
 };
 
 struct SwitchSettings {
   AsicProfile asic;
   Qos qos;
   Position position;
+  Shorthands shorthands{};  // They are in `qos` already.
   bool is_assumed = false;  // No configuration was given for it.
 };
 

@@ -28,8 +28,9 @@ struct Cable {
   // The delay that switches size their headroom for. If empty, they believe their configs.
   std::optional<Duration> sized_for{};
   double loss = 0;
-  Bytes mtu = Bytes::max();  // Of something on the way that neither end knows of.
-  bool down = false;         // By the configuration of one end.
+  Bytes mtu = Bytes::max();         // Of something on the way that neither end knows of.
+  std::optional<Rate> own_speed{};  // If a configuration has set another.
+  bool down = false;                // By the configuration of one end.
 };
 
 struct LinkEnd {

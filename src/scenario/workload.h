@@ -51,6 +51,7 @@ struct FlowGroup {
   Bytes size;
   Time start;
   int64_t qps = 1;
+  std::optional<uint8_t> tos{};  // Empty takes the host's.
 };
 
 // Each host sends to one other, and receives from one.

@@ -31,6 +31,7 @@ class Generator {
         if (source != destination) add(source, destination, group.size, group.start, group.qps);
       }
     }
+    for (FlowSpec& flow : flows_) flow.tos = group.tos;
   }
 
   void operator()(const Permutation& permutation) {

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "fabric/nic/live_flow.h"
 #include "fabric/nic/rank.h"
 #include "fabric/nic/requester.h"
 #include "fabric/nic/responder.h"
@@ -21,9 +22,11 @@ struct FlowBaseline {
 struct Connection {
   alignas(64) Responder responder;
   Rank::End* input = nullptr;  // This and `output` only in a collective.
+  int64_t writes_counted = 0;
 
   alignas(64) std::unique_ptr<Requester> requester;  // Only while the flow runs.
   Rank::End* output = nullptr;
+  std::unique_ptr<LiveFlow> live;  // Only if an application opened it.
   FlowTrack* track = nullptr;
   FlowBaseline baseline;
   SenderOutcome outcome;  // Once it is over.

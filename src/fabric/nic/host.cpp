@@ -43,15 +43,29 @@ void Host::run(Span span, std::span<const Letter> letters) {
       });
 }
 
+[[gnu::always_inline]] inline void Host::emit(PortId port, const Packet& packet, Time now) {
+  if (live_ != nullptr) [[unlikely]] {
+    count_sent(port, packet);
+  }
+  send(port, packet, now);
+}
+
 [[gnu::always_inline]] inline void Host::on_arrival(const Letter& letter, Time now) {
   const PortId port = letter.inlet();
   const Packet& packet = receive(letter);
   if (packet.kind == PacketKind::kPause) [[unlikely]] {
     receive_pause(port, packet, now);
-  } else if (packet.destination != id()) [[unlikely]] {
+    return;
+  }
+  if (live_ != nullptr) [[unlikely]] {
+    count_received(port, packet);
+  }
+  if (packet.destination != id()) [[unlikely]] {
     // From a neighbouring host that had no route left, and fell back on its first port.
     port_at(port).events.no_route_drops.add(packet);
     around().telemetry.release(packet);
+  } else if (packet.kind >= PacketKind::kReadRequest) [[unlikely]] {
+    on_application_frame(packet, now);
   } else if (packet.is_reply()) {
     on_reply(packet, now);
   } else if (packet.kind == PacketKind::kData) [[likely]] {
@@ -62,6 +76,8 @@ void Host::run(Span span, std::span<const Letter> letters) {
     }
   } else if (packet.kind == PacketKind::kDatagram) {
     connections_[packet.flow].responder.on_datagram();
+  } else if (packet.kind == PacketKind::kEchoRequest) {
+    on_echo_request(packet, now);
   } else if (Packet reply = reply_to(packet); answer_probe(packet, reply, now)) {
     send_reply(reply, now);
   } else {
@@ -69,7 +85,7 @@ void Host::run(Span span, std::span<const Letter> letters) {
   }
 }
 
-inline Packet Host::reply_to(const Packet& request) const {
+Packet Host::reply_to(const Packet& request) const {
   Packet reply = request;
   reply.destination = around().flows[request.flow].source;
   reply.tos = connections_[request.flow].responder.ack_tos();
@@ -99,6 +115,10 @@ inline Packet Host::reply_to(const Packet& request) const {
 }
 
 [[gnu::always_inline]] inline void Host::send_ack(const Packet& data, PacketKind kind, Time now) {
+  if (live_ != nullptr && !on_live_delivery(data, kind, now)) [[unlikely]] {
+    around().telemetry.release(data);
+    return;
+  }
   Connection& connection = connections_[data.flow];
   Packet ack = reply_to(data);
   ack.kind = kind;
@@ -155,6 +175,9 @@ void Host::on_unordered_data(const Packet& data, Time now) {
     const Psn oldest = sender->oldest();
     after_change(*sender, now);
     if (connection.output != nullptr) on_rank_progress(*connection.output, oldest, now);
+    if (live_ != nullptr) [[unlikely]] {
+      on_live_reply(reply, oldest, now);
+    }
   } else if (reply.kind == PacketKind::kCnp) {
     ++connection.outcome.cnps;
     around().signals.cnps.add(now, 1);
@@ -165,7 +188,7 @@ void Host::on_unordered_data(const Packet& data, Time now) {
 [[gnu::always_inline]] inline void Host::send_reply(const Packet& reply, Time now) {
   PortId port = 0;
   if (port_count() > 1) [[unlikely]] {
-    port = around().routes.port_for(id(), around().flows[reply.flow], true).value_or(0);
+    port = port_of(reply.flow, true);
   }
   const Sending& sending = sending_[port];
   const bool held =
@@ -173,12 +196,12 @@ void Host::on_unordered_data(const Packet& data, Time now) {
   if (held || now < wire(port).busy_until) {
     queue_control(port, reply);
   } else {
-    send(port, reply, now);
+    emit(port, reply, now);
   }
   schedule_departure(port, now);
 }
 
-inline void Host::queue_control(PortId port, const Packet& packet) {
+void Host::queue_control(PortId port, const Packet& packet) {
   const uint32_t priority = transport_.priority_of(packet.tos);
   sending_[port].control[priority].push(packet);
   sending_[port].waiting |= bit(priority);
@@ -195,12 +218,12 @@ inline void Host::queue_control(PortId port, const Packet& packet) {
     queue.pop();
     if (queue.empty()) sending.waiting &= ~uint32_t{bit(priority)};
     if (packet.kind == PacketKind::kProbe) packet.sequence = view_.clock(now);
-    send(port, packet, now);
+    emit(port, packet, now);
   } else if (Requester* const sender = sending.arbiter.pick(now)) {
     std::optional<Packet> probe;
     Packet packet = sender->send(wire(port).clock, now, probe);
     if (packet.has(Packet::kHasTelemetry)) around().telemetry.attach_to(packet);
-    send(port, packet, now);
+    emit(port, packet, now);
     if (probe) {
       prepare_probe(*sender, *probe);
       queue_control(port, *probe);

@@ -11,6 +11,7 @@
 #include "fabric/nic/connection.h"
 #include "fabric/nic/credit_pool.h"
 #include "fabric/nic/intake.h"
+#include "fabric/nic/nic_counters.h"
 #include "fabric/nic/transport.h"
 #include "fabric/node.h"
 
@@ -31,6 +32,17 @@ class Host final : public Node {
   void on_routes_changed(Time now);
   void set_receiver_fault(const ReceiverFault& fault, Time now);
 
+  // These are for a live fabric, which Fabric describes.
+  void go_live();
+  void reconfigure(Time now);
+  void end_flow(FlowId flow, SenderOutcome::State state, Time now);
+  void send_echo(const Packet& request, Time now);
+  void start_reading(FlowId flow, Time now);
+  void stop_reading(FlowId flow);
+  const NicCounters& counters(PortId port) const { return live_->counters[port]; }
+
+  // By which it sends.
+  const Transport& transport() const { return *sending_transport_; }
   const NicView& view() const { return view_; }
   // Whether it will send something even if no frame ever reaches it.
   bool has_plans() const;
@@ -53,7 +65,14 @@ class Host final : public Node {
     uint32_t ready() const { return waiting & ~stopped; }
   };
 
+  struct Live {
+    std::vector<NicCounters> counters;  // By port.
+    std::vector<FlowId> reading;
+    Time check_reads_at = Time::never();
+  };
+
   // host.cpp: the path of a frame.
+  void emit(PortId port, const Packet& packet, Time now);
   void on_arrival(const Letter& letter, Time now);
   Packet reply_to(const Packet& request) const;
   void on_data(const Packet& data, Time now);
@@ -82,7 +101,31 @@ class Host final : public Node {
   void serve(Rank& rank, Time now);
   Time next_iteration() const;
 
+  // host_live.cpp.
+  MessageRun messages_of(FlowId flow) const;
+  // Returns whether to send the answer.
+  bool on_live_delivery(const Packet& data, PacketKind answer, Time now);
+  void on_live_reply(const Packet& reply, Psn oldest, Time now);
+  void post(const Application::Post& post, Time now);
+  void complete(FlowId flow, int64_t messages, Time now);
+  void on_echo_request(const Packet& request, Time now);
+  void on_application_frame(const Packet& packet, Time now);
+  void send_live_reply(const Packet& reply, Time now);
+  void go_on_reading(FlowId flow, Time now);
+  Packet read_request(FlowId flow, PacketKind kind, Psn first, Time now) const;
+  void check_reads(Time now);
+  void on_speed_changed(Time now) override;
+
+  // host_counters.cpp.
+  void count_sent(PortId port, const Packet& packet);
+  void count_received(PortId port, const Packet& packet);
+  void count_request(NicCounters& counters, const Packet& data) const;
+  void count_writes(FlowId flow);
+  void count_timeout(const Requester& sender, int64_t timeouts_before);
+
   // host_flows.cpp: the life of a queue pair.
+  PortId port_of(FlowId flow, bool reply) const;
+  const Transport& transport_for(FlowId flow) const;
   FlowContext context_of(FlowId flow, PortId port, Time now) const;
   void on_timer(Time now);
   void start_flow(FlowId flow, Time now);
@@ -96,6 +139,7 @@ class Host final : public Node {
   const Transport& transport_;
   std::span<Connection> connections_;
   std::vector<Sending> sending_;
+  std::unique_ptr<Live> live_;
   std::vector<Intake> intakes_;  // Empty until a fault needs them.
   // No timeout is due before this.
   Time check_timeouts_at_ = Time::never();

@@ -27,26 +27,43 @@ void Host::on_timer(Time now) {
           check_timeouts_at_ = std::min(check_timeouts_at_, sender.timeout_at());
           return;
         }
+        const int64_t timeouts = sender.timeouts();
         sender.on_timeout(now);
+        if (live_ != nullptr) count_timeout(sender, timeouts);
         after_change(sender, now);
       });
     }
   }
+  if (live_ != nullptr && live_->check_reads_at <= now) check_reads(now);
   set_timer();
 }
 
+PortId Host::port_of(FlowId flow, bool reply) const {
+  if (port_count() == 1) return 0;
+  if (const LiveFlow* const live = connections_[flow].live.get())
+    return (reply ? live->destination : live->source).port;
+  return around().routes.port_for(id(), around().flows[flow], reply).value_or(0);
+}
+
+const Transport& Host::transport_for(FlowId flow) const {
+  if (const LiveFlow* const live = connections_[flow].live.get()) return *live->transport;
+  return around().flows[flow].is_background() ? datagram_transport_ : *sending_transport_;
+}
+
 FlowContext Host::context_of(FlowId flow, PortId port, Time now) const {
+  const Transport& transport =
+      connections_[flow].live == nullptr ? transport_ : transport_for(flow);
   const FlowSpec& spec = around().flows[flow];
   const FlowBaseline& baseline = connections_[flow].baseline;
   return {.nic = &view_,
           .flow = flow,
           .peer = spec.destination,
           .slot = spec.slot,
-          .tos = transport_.tos_of(spec),
+          .tos = transport.tos_of(spec),
           .switches = baseline.switches,
           .start = now,
           .line_rate = spec.is_background() ? spec.background_rate : ports()[port].rate,
-          .mtu = transport_.mtu,
+          .mtu = transport.mtu,
           .base_rtt = baseline.base_rtt,
           .bdp = baseline.bdp};
 }
@@ -54,11 +71,12 @@ FlowContext Host::context_of(FlowId flow, PortId port, Time now) const {
 void Host::start_flow(FlowId flow, Time now) {
   const FlowSpec& spec = around().flows[flow];
   Connection& connection = connections_[flow];
-  const PortId port = around().routes.port_for(id(), spec, false).value_or(0);
-  connection.requester = std::make_unique<Requester>(
-      spec, context_of(flow, port, now),
-      spec.is_background() ? datagram_transport_ : *sending_transport_, connection.track);
+  const PortId port = port_of(flow, false);
+  connection.requester = std::make_unique<Requester>(spec, context_of(flow, port, now),
+                                                     transport_for(flow), connection.track);
   seat(*connection.requester, port, now);
+  if (connection.live != nullptr && connection.live->posted > 0)
+    post({flow, connection.live->posted}, now);
 }
 
 void Host::change_controller(const Transport& transport, Time now) {
@@ -66,7 +84,9 @@ void Host::change_controller(const Transport& transport, Time now) {
   for (PortId port = 0; port < port_count(); ++port) {
     sending_[port].arbiter.for_each([&](Requester& sender) {
       if (around().flows[sender.flow()].is_background()) return;
-      sender.change_controller(context_of(sender.flow(), port, now), transport);
+      if (LiveFlow* const live = connections_[sender.flow()].live.get())
+        *live->transport = transport.with(live->settings);
+      sender.change_controller(context_of(sender.flow(), port, now), transport_for(sender.flow()));
       after_change(sender, now);
     });
   }
@@ -94,7 +114,9 @@ void Host::retire(Requester& sender, Time now) {
 
 void Host::set_timer() {
   const Time next_start = to_start_.empty() ? Time::never() : to_start_[0].first;
-  agenda().set(timer_slot(), std::min({next_start, check_timeouts_at_, next_iteration()}));
+  const Time next_read = live_ == nullptr ? Time::never() : live_->check_reads_at;
+  agenda().set(timer_slot(),
+               std::min({next_start, check_timeouts_at_, next_iteration(), next_read}));
 }
 
 void Host::on_pause_change(PortId port, Time now) {
@@ -114,7 +136,7 @@ void Host::on_routes_changed(Time now) {
     sending_[port].arbiter.for_each([&](Requester& sender) {
       const FlowSpec& spec = around().flows[sender.flow()];
       const PortId better = around().routes.port_for(id(), spec, false).value_or(port);
-      if (better == port) return;
+      if (better == port || connections_[sender.flow()].live != nullptr) return;
       sending_[port].arbiter.remove(sender);
       seat(sender, better, now);
     });

@@ -1,4 +1,4 @@
-// A flow as a run of equal RDMA WRITE messages, and how that run is cut into packets.
+// A flow as a run of equal RDMA messages, and how that run is cut into packets.
 #pragma once
 
 #include <algorithm>
@@ -54,6 +54,10 @@ class MessageRun {
     const int64_t message = message_of(psn);
     return std::min(size_, message_ * message + mtu_ * (psn - message * packets_per_message_));
   }
+
+  Psn first_of(int64_t message) const { return std::min(message * packets_per_message_, packets_); }
+  // The messages that end before this packet.
+  int64_t complete_before(Psn psn) const { return psn >= packets_ ? messages() : message_of(psn); }
 
   // The first packet that may not be sent while `oldest` is unacknowledged.
   Psn send_limit(Psn oldest, int64_t send_depth) const {

@@ -37,6 +37,8 @@ void Requester::take_first_rate(Time now) {
 void Requester::change_controller(const FlowContext& context, const Transport& transport) {
   settle(ledger_, context.start, waiting_for());
   transport_ = &transport;
+  line_rate_ = context.line_rate;
+  pacer_.set_rate(line_rate_);
   controller_.reset();
   controller_ = transport.programs.algorithm->open(context);
   data_flags_ = static_cast<uint8_t>((transport.data_flags & ~Packet::kUnordered) |
@@ -175,6 +177,14 @@ void Requester::on_ack(const Packet& ack, const Telemetry* telemetry, Time now) 
   follow_controller(now);
 }
 
+void Requester::on_read_request(uint32_t first, Time now) {
+  const int64_t asked = messages_.complete_before(widen(first, released_)) + 1;
+  // Its peer asks for no more than so many at once, so those before them have arrived.
+  const Psn arrived = messages_.first_of(asked - transport_->nic.send_depth);
+  if (arrived > oldest_) advance_to(arrived, now);
+  release(std::max(released_, messages_.first_of(asked)), now);
+}
+
 void Requester::on_cnp(Time now) {
   catch_up(now);
   ++outcome_.cnps;
@@ -278,7 +288,7 @@ void Requester::take_rate(Time now) {
   rate_ = controller_->rate();
   if (track_ != nullptr) track_->on_rate(rate_, now);
   window_ = own_window_ = controller_->window();
-  if (transport_->nic.paced) pacer_.set_rate(rate_);
+  if (transport_->nic.paced) pacer_.set_rate(std::min(rate_, transport_->rate_limit));
   if (transport_->window != Window::kNone) {
     const double share = transport_->window == Window::kScaled ? ratio(rate_, line_rate_) : 1;
     window_ = std::min(window_, std::max(bdp_.scaled(share), 1_B));

@@ -43,7 +43,7 @@ class Requester {
 
   // The new one begins afresh, as for a new flow.
   void change_controller(const FlowContext& context, const Transport& transport);
-  // In a collective: the packets before `end` may be sent.
+  // In a collective, or for an application: the packets before `end` may be sent.
   void release(Psn end, Time now);
 
   FlowId flow() const { return flow_; }
@@ -51,6 +51,7 @@ class Requester {
   uint32_t priority() const { return transport_->priority_of(tos_); }
   Bytes sent() const { return sent_; }
   int64_t cnps() const { return outcome_.cnps; }
+  int64_t timeouts() const { return outcome_.timeouts; }
   Psn oldest() const { return oldest_; }
   Bytes acked() const { return acked_; }
   bool is_over() const { return outcome_.state != SenderOutcome::State::kRunning; }
@@ -74,6 +75,8 @@ class Requester {
 
   // Takes an ACK or a NAK.
   void on_ack(const Packet& ack, const Telemetry* telemetry, Time now);
+  // For a READ, this end sends the responses. A request stands for any before it that were lost.
+  void on_read_request(uint32_t first, Time now);
   void on_cnp(Time now);
   void on_probe_reply(const Telemetry& probe, Time now);
   void set_paused(bool paused, Time now);

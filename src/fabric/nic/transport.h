@@ -12,6 +12,19 @@ namespace rocelab {
 
 constexpr Bytes kUdpFraming = 46_B;
 
+enum class Verb : uint8_t { kWrite, kSend, kRead, kEcho };
+
+// What an application chooses for itself.
+struct QueuePairSettings {
+  Verb verb = Verb::kWrite;
+  Bytes message;
+  Bytes mtu;
+  int64_t depth = 1;
+  Duration ack_timeout;
+  int64_t retry_limit = 0;
+  Rate rate_limit = Rate::max();  // On the wire.
+};
+
 struct Transport {
   Transport(const HostSettings& host, HostPrograms host_programs)
       : nic(host.nic),
@@ -25,8 +38,8 @@ struct Transport {
     repace = nic.repace || needs.repace;
     spray = nic.spray || needs.spray;
     // A window can close on any packet, so each must bring its own ACK.
-    ack_every =
-        needs.ack_every_packet || needs.credits || window != Window::kNone ? 1 : nic.ack_every;
+    reads_are_acked = needs.ack_every_packet || needs.credits || window != Window::kNone;
+    ack_every = reads_are_acked ? 1 : nic.ack_every;
     if (nic.rewind_to_chunk) rewind_packets = std::max<int64_t>(nic.chunk / mtu, 1);
     if (needs.feedback == Feedback::kTimestamp) data_flags = Packet::kHasTimestamp;
     if (needs.feedback == Feedback::kTelemetry)
@@ -49,6 +62,23 @@ struct Transport {
     return udp;
   }
 
+  Transport with(const QueuePairSettings& own) const {
+    constexpr Bytes kAeth = 4_B;
+    Transport changed = *this;
+    changed.mtu = own.mtu;
+    changed.message = own.message;
+    changed.rate_limit = own.rate_limit;
+    changed.nic.send_depth = own.depth;
+    changed.nic.retry_limit = own.retry_limit;
+    changed.nic.sets_ect = false;  // The ToS that it gives is final.
+    changed.nic.ack_timeout = own.verb == Verb::kRead ? Duration() : own.ack_timeout;
+    if (own.verb == Verb::kSend) changed.nic.message_header = {};
+    // A response's first and last packets each have an AETH. Both are counted at the first.
+    if (own.verb == Verb::kRead)
+      changed.nic.message_header = kAeth * (own.message > own.mtu ? 2 : 1);
+    return changed;
+  }
+
   MessageRun messages_of(const FlowSpec& flow) const {
     if (!flow.is_background()) return {flow.size, flow.chunk.is_zero() ? message : flow.chunk, mtu};
     return {mtu * divide_up(flow.size, mtu + kUdpFraming + nic.framing.gap), kWholeFlow, mtu};
@@ -56,7 +86,7 @@ struct Transport {
 
   uint8_t tos_of(const FlowSpec& flow) const {
     const uint8_t asked = flow.tos.value_or(settings->tos);
-    return flow.is_background() ? asked : settings->tos_sent(asked);
+    return flow.is_background() || !nic.sets_ect ? asked : settings->tos_sent(asked);
   }
   uint32_t priority_of(uint8_t tos) const { return priority_of_dscp[dscp_of(tos)]; }
 
@@ -84,6 +114,8 @@ struct Transport {
   Window window = Window::kNone;
   bool repace = false;
   bool spray = false;
+  bool reads_are_acked = false;  // No real NIC does that, but such a controller cannot do without.
+  Rate rate_limit = Rate::max();
   int64_t ack_every = 1;
   int64_t rewind_packets = 1;
   uint8_t data_flags = 0;

@@ -1,5 +1,7 @@
 #include "fabric/switch/buffer.h"
 
+#include <utility>
+
 namespace rocelab {
 namespace {
 
@@ -24,12 +26,18 @@ SharedBuffer::SharedBuffer(const AsicProfile& asic, BufferPlan plan, Random rand
     : cell_(asic.cell),
       per_cell_(static_cast<uint64_t>(divide_up(4096_MiB, cell_))),
       port_count_(plan.ports.size()),
-      groups_(groups_in(plan) * port_count_),
       resume_gap_(asic.resume_gap),
       drop_jitter_(asic.drop_jitter),
-      random_(random),
-      others_at_peak_(groups_.size()),
-      plan_(std::move(plan)) {
+      random_(random) {
+  replan(std::move(plan));
+}
+
+void SharedBuffer::replan(BufferPlan plan) {
+  plan_ = std::move(plan);
+  groups_.resize(std::max(groups_.size(), groups_in(plan_) * port_count_));
+  others_at_peak_.resize(groups_.size());
+  for (Group& group : groups_) group.lossless = false;
+  calm_below_ = ingress_ports_calm_below_ = egress_calm_below_ = Bytes::max();
   for (PortId port = 0; port < port_count_; ++port) {
     const PortQos& qos = *plan_.ports[port].qos;
     for (uint32_t priority = 0; priority < kPriorities; ++priority) {
@@ -46,6 +54,12 @@ SharedBuffer::SharedBuffer(const AsicProfile& asic, BufferPlan plan, Random rand
     }
   }
   calm_below_ = std::min({calm_below_, ingress_ports_calm_below_, egress_calm_below_});
+
+  ingress_used_ = {};
+  for (Group& group : groups_) {
+    ingress_used_[group.limit.pool] += group.pooled();
+    if (!group.lossless && std::exchange(group.paused, false)) --paused_groups_;
+  }
 }
 
 bool SharedBuffer::is_empty() const {
@@ -141,6 +155,30 @@ Fill SharedBuffer::group_fill(PortId port, uint32_t group) const {
   const size_t index = index_of(port, group);
   if (index >= groups_.size()) return {{}, plan_.group_threshold(port, group)};
   return {groups_[index].peak, plan_.group_threshold(port, group, others_at_peak_[index])};
+}
+
+BufferUsage SharedBuffer::group_usage(PortId port, uint32_t group) const {
+  if (index_of(port, group) >= groups_.size()) return {};
+  const Group& account = groups_[index_of(port, group)];
+  return {account.held + account.headroom, account.peak};
+}
+
+BufferUsage SharedBuffer::pool_usage(uint32_t pool, bool is_ingress) const {
+  const Bytes used = (is_ingress ? ingress_used_ : egress_used_)[pool];
+  BufferUsage usage{used, used};
+  for (size_t index = 0; is_ingress && index < groups_.size(); ++index) {
+    const Group& group = groups_[index];
+    if (group.limit.pool != pool) continue;
+    usage.most = std::max(usage.most, group.peak - group.limit.reserve + others_at_peak_[index]);
+  }
+  return usage;
+}
+
+void SharedBuffer::clear_watermarks(PortId port) {
+  for (size_t index = port; index < groups_.size(); index += port_count_) {
+    groups_[index].peak = groups_[index].held + groups_[index].headroom;
+    others_at_peak_[index] = {};
+  }
 }
 
 Fill SharedBuffer::queue_fill(PortId port, uint32_t traffic_class,

@@ -35,6 +35,11 @@ struct Fill {
   Bytes threshold = Bytes::max();
 };
 
+struct BufferUsage {
+  Bytes now;
+  Bytes most;  // Since it was last cleared.
+};
+
 // It lives in its queue, to share that cache line.
 struct QueueAccount {
   Bytes held;
@@ -54,6 +59,14 @@ class SharedBuffer {
   };
 
   SharedBuffer(const AsicProfile& asic, BufferPlan plan, Random random);
+
+  // What is held stays so, even past a new limit. A group that is no longer lossless resumes.
+  void replan(BufferPlan plan);
+  void move_to_pool(QueueAccount& queue, uint8_t pool) {
+    egress_used_[queue.pool] -= queue.held;
+    egress_used_[pool] += queue.held;
+    queue.pool = pool;
+  }
 
   Charge charge_for(PortId ingress, uint8_t group, uint8_t traffic_class, Bytes frame) const {
     const auto cells = (static_cast<uint64_t>((frame + cell_).count() - 1) * per_cell_) >> 32U;
@@ -102,6 +115,10 @@ class SharedBuffer {
 
   Fill group_fill(PortId port, uint32_t group) const;
   Fill queue_fill(PortId port, uint32_t traffic_class, const QueueAccount& queue) const;
+  BufferUsage group_usage(PortId port, uint32_t group) const;
+  // An egress pool's watermark is with its queues.
+  BufferUsage pool_usage(uint32_t pool, bool is_ingress) const;
+  void clear_watermarks(PortId port);
 
  private:
   struct alignas(64) Group {

@@ -14,10 +14,17 @@ Switch::Switch(NodeId id, Surroundings& around)
       random_(around.scenario.seed, Stream::kMarking, id),
       asic_(around.scenario.switch_at(id).asic),
       details_(port_count()) {
+  for (Egress& egress : egress_) egress.queues.fill(Egress::kNoQueue);
+  program_ports();
+}
+
+void Switch::program_ports() {
+  classifiers_.clear();
+  rates_.clear();
   for (PortId port = 0; port < port_count(); ++port) program_port(port);
-  is_adaptive_ = around.scenario.switch_at(id).qos.adaptive_routing;
+  is_adaptive_ = around().scenario.switch_at(id()).qos.adaptive_routing;
   if (port_count() == 0) return;
-  const Classified usual = classifiers_[0][dscp_of(around.scenario.host_settings[0].tos)];
+  const Classified usual = classifiers_[0][dscp_of(around().scenario.host_settings[0].tos)];
   usual_group_ = usual.group;
   usual_class_ = egress_[0].class_of_priority[usual.priority];
 }
@@ -37,7 +44,6 @@ void Switch::program_port(PortId port) {
   Egress& egress = egress_[port];
   egress.class_of_priority = qos.class_of_priority;
   egress.scheduler = Scheduler(qos, asic_.round_robin_by_packet);
-  egress.queues.fill(Egress::kNoQueue);
   egress.is_shaped = Shaper::is_needed(qos);
   if (egress.is_shaped) detail(port).shaper.emplace(qos, port_at(port).rate);
   egress.policed = policed_classes(port);
@@ -46,9 +52,7 @@ void Switch::program_port(PortId port) {
 PriorityMask Switch::policed_classes(PortId port) const {
   if (egress_[port].is_shaped) return kEveryPriority;
   const PortQos& qos = qos_of(port);
-  PriorityMask classes = details_[port] == nullptr
-                             ? 0
-                             : PortQos::images(qos.class_of_priority, details_[port]->ignored);
+  PriorityMask classes = overruled_classes(port);
   for (uint32_t index = 0; index < kPriorities; ++index) {
     if (qos.classes[index].marking.red) classes |= bit(index);
   }
@@ -65,8 +69,13 @@ Marking Switch::marking_of(PortId port, uint32_t traffic_class) const {
 void Switch::make_queue(PortId port, uint32_t traffic_class) {
   egress_[port].queues[traffic_class] = static_cast<uint32_t>(queues_.size());
   Queue& queue = queues_.emplace_back();
-  queue.account.pool = qos_of(port).classes[traffic_class].quota.pool;
   if (around().signals.grid) queue.history.keep_timeline(*around().signals.grid);
+  program_queue(port, traffic_class);
+}
+
+void Switch::program_queue(PortId port, uint32_t traffic_class) {
+  Queue& queue = queue_at(port, traffic_class);
+  buffer_.move_to_pool(queue.account, qos_of(port).classes[traffic_class].quota.pool);
   queue.marking = marking_of(port, traffic_class);
   queue.may_mark_above = queue.marking.relative ? Bytes() : queue.marking.curve.min;
   if (!queue.marking.ecn) queue.may_mark_above = Bytes::max();

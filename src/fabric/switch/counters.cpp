@@ -9,11 +9,23 @@ Switch::Detail& Switch::detail(PortId port) {
 }
 
 std::vector<QosCounters> Switch::qos_counters(PortId port, Time now) const {
-  const Port& own = ports()[port];
   if (received(port).frames + wire(port).sent.frames == 0 &&
       std::ranges::count(egress_[port].queues, Egress::kNoQueue) == kPriorities &&
       details_[port] == nullptr)
     return {};
+  std::vector<QosCounters> rows = all_counters(port, now);
+  std::erase_if(rows, [](const QosCounters& row) {
+    return row.group.received.frames + row.queue.sent.frames + row.queue.watchdog_discards +
+                   row.pauses_received.frames + row.pauses_sent.frames ==
+               0 &&
+           row.queue_fill.peak.is_zero();
+  });
+  rows.shrink_to_fit();
+  return rows;
+}
+
+std::vector<QosCounters> Switch::all_counters(PortId port, Time now) const {
+  const Port& own = ports()[port];
   std::vector<QosCounters> rows(kPriorities);
   FrameCount usual_in = received(port) - own.events.pfc_received;
   FrameCount usual_out = wire(port).sent - own.events.pfc_sent;
@@ -24,14 +36,19 @@ std::vector<QosCounters> Switch::qos_counters(PortId port, Time now) const {
       row.group = counted->groups[index];
       row.queue = counted->classes[index];
     }
-    usual_in = usual_in - row.group.received;
-    usual_out = usual_out - row.queue.sent;
+    if (index != usual_group_) usual_in = usual_in - row.group.received;
+    if (index != usual_class_) usual_out = usual_out - row.queue.sent;
     row.group_fill = buffer_.group_fill(port, index);
     row.lossless = buffer_.plan().is_lossless(port, index);
 
     const Queue* const queue = find_queue(port, index);
     row.queue_fill =
         buffer_.queue_fill(port, index, queue == nullptr ? QueueAccount() : queue->account);
+    if (details_[port] != nullptr && !details_[port]->cleared.empty()) {
+      const auto& [group, queued] = details_[port]->cleared[index];
+      if (group.peak > row.group_fill.peak) row.group_fill = group;
+      if (queued.peak > row.queue_fill.peak) row.queue_fill = queued;
+    }
     const Marking marking = marking_of(port, index);
     // A relative curve has no fixed place.
     if (marking.ecn && !marking.relative) row.ecn = marking.curve;
@@ -40,14 +57,39 @@ std::vector<QosCounters> Switch::qos_counters(PortId port, Time now) const {
   }
   rows[usual_group_].group.received = usual_in;
   rows[usual_class_].queue.sent = usual_out;
-  std::erase_if(rows, [](const QosCounters& row) {
-    return row.group.received.frames + row.queue.sent.frames + row.queue.watchdog_discards +
-                   row.pauses_received.frames + row.pauses_sent.frames ==
-               0 &&
-           row.queue_fill.peak.is_zero();
-  });
-  rows.shrink_to_fit();
   return rows;
+}
+
+BufferUsage Switch::group_usage(PortId port, uint32_t group) const {
+  return buffer_.group_usage(port, group);
+}
+
+BufferUsage Switch::queue_usage(PortId port, uint32_t traffic_class) const {
+  const Queue* const queue = find_queue(port, traffic_class);
+  return queue == nullptr ? BufferUsage() : BufferUsage{queue->account.held, queue->account.peak};
+}
+
+BufferUsage Switch::pool_usage(uint32_t pool, bool is_ingress) const {
+  BufferUsage usage = buffer_.pool_usage(pool, is_ingress);
+  for (const Queue& queue : queues_) {
+    if (is_ingress || queue.account.pool != pool) continue;
+    usage.most = std::max(usage.most, queue.account.peak + queue.account.others_at_peak);
+  }
+  return usage;
+}
+
+void Switch::clear_watermarks(PortId port) {
+  std::vector<std::pair<Fill, Fill>> fills;
+  for (const QosCounters& row : all_counters(port, Time()))
+    fills.emplace_back(row.group_fill, row.queue_fill);
+  detail(port).cleared = std::move(fills);
+  buffer_.clear_watermarks(port);
+  for (uint32_t index = 0; index < kPriorities; ++index) {
+    if (find_queue(port, index) == nullptr) continue;
+    QueueAccount& account = queue_at(port, index).account;
+    account.peak = account.held;
+    account.others_at_peak = {};
+  }
 }
 
 Timeline Switch::depth_timeline(PortId port, uint32_t traffic_class, Time end) const {

@@ -10,7 +10,7 @@ Step Switch::plan_step(PortId ingress, const Packet& packet) const {
   const Classified classified = classifiers_[classifier_of_port_[ingress]][dscp_of(packet.tos)];
   Step step{0, classified.priority, classified.group, 0, Step::Kind::kUnrouted};
   if (packet.kind == PacketKind::kPause) return step;
-  const auto choices = around().routes.next_hops(id(), packet.destination);
+  const auto choices = next_hops(packet);
   if (choices.empty() || (is_adaptive_ && choices.size() > 1 && packet.kind == PacketKind::kData))
     return step;
   step.out = choices[0];

@@ -39,7 +39,7 @@ void Switch::on_special_arrival(const Letter& letter, Step step, Time now) {
     return;
   }
   if (step.kind == Step::Kind::kUnrouted) {
-    const auto choices = around().routes.next_hops(id(), packet.destination);
+    const auto choices = next_hops(packet);
     if (choices.empty()) {
       drop(port_at(ingress).events.no_route_drops, packet, now);
       return;

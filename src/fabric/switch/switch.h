@@ -33,9 +33,15 @@ class Switch final : public Node {
 
   void run(Span span, std::span<const Letter> letters) override;
   void on_routes_changed() { known_steps_.clear(); }
+  // Takes the settings that the scenario now gives it.
+  void reconfigure(Time now);
 
   const SharedBuffer& buffer() const { return buffer_; }
   const PortQos& qos_of(PortId port) const { return *buffer_.plan().ports[port].qos; }
+  // With its thresholds as they are programmed.
+  Marking marking_of(PortId port, uint32_t traffic_class) const;
+  // Those whose pauses the watchdog is ignoring.
+  PriorityMask overruled_classes(PortId port) const;
   Bytes queued_at(PortId port) const { return egress_[port].queued; }
   // The classes that have frames, and may not send them because of a pause.
   PriorityMask held_classes(PortId port) const {
@@ -52,6 +58,14 @@ class Switch final : public Node {
   Timeline depth_timeline(PortId port, uint32_t traffic_class, Time end) const;
   // For each number that has seen any use.
   std::vector<QosCounters> qos_counters(PortId port, Time now) const;
+  // For all eight.
+  std::vector<QosCounters> all_counters(PortId port, Time now) const;
+  BufferUsage group_usage(PortId port, uint32_t group) const;
+  BufferUsage queue_usage(PortId port, uint32_t traffic_class) const;
+  // Of the pool, whose watermark is read whenever one of its regions sets its own.
+  BufferUsage pool_usage(uint32_t pool, bool is_ingress) const;
+  // The fills of qos_counters() stay those of the whole run.
+  void clear_watermarks(PortId port);
   HeadroomOverflow overflow_at(PortId port) const;
   // The egress port whose queue was most to blame for the pauses that this port sent.
   std::optional<PortId> cause_of_pauses(PortId port) const;
@@ -108,17 +122,26 @@ class Switch final : public Node {
     PauseSender pauses;
     HeadroomOverflow overflow;
     std::map<PortId, Bytes> blame;  // The depths of the queues whose frames set off its pauses.
-    PriorityMask ignored = 0;       // Priorities whose pauses the watchdog overrules.
+    std::vector<std::pair<Fill, Fill>> cleared;  // Group's and queue's, by number; or empty.
+    PriorityMask ignored = 0;                    // Priorities whose pauses the watchdog overrules.
   };
 
   // classify.cpp: from a configuration to the tables that frames read.
+  void program_ports();
   void program_port(PortId port);
-  Marking marking_of(PortId port, uint32_t traffic_class) const;
+  void program_queue(PortId port, uint32_t traffic_class);
   void make_queue(PortId port, uint32_t traffic_class);
   PriorityMask policed_classes(PortId port) const;
 
+  // reconfigure.cpp.
+  void review_pauses(PortId port);
+
   // prepare.cpp: a look at a window's frames before they are handled.
   const Step* prepare(std::span<const Letter> letters);
+  std::span<const PortId> next_hops(const Packet& packet) const {
+    if (around().forwarding != nullptr) return around().forwarding->next_hops(id(), packet);
+    return around().routes.next_hops(id(), packet.destination);
+  }
   Step plan_step(PortId ingress, const Packet& packet) const;
   const StepCache::Entry& learn_step(const Letter& letter, StepCache::Key key,
                                      StepCache::Pair& pair) const;

@@ -60,6 +60,11 @@ bool Switch::poll(PortId port, Time now) {
   return (state.ignored | (watchdog.priorities & pause.stopped())) != 0;
 }
 
+PriorityMask Switch::overruled_classes(PortId port) const {
+  if (details_[port] == nullptr) return 0;
+  return PortQos::images(qos_of(port).class_of_priority, details_[port]->ignored);
+}
+
 bool Switch::has_plans() const {
   for (PortId port = 0; port < port_count(); ++port) {
     const Egress& egress = egress_[port];

@@ -7,6 +7,13 @@ namespace {
 
 // Wireshark guesses at what a payload holds, and finds no protocol in this.
 constexpr uint8_t kFiller = 0xa5;
+constexpr uint16_t kDontFragment = 0x4000;
+constexpr uint16_t kMoreFragments = 0x2000;
+
+uint16_t checksum_of(uint32_t sum) {
+  while (sum > 0xffff) sum = (sum & 0xffffU) + (sum >> 16U);
+  return static_cast<uint16_t>(~sum);
+}
 
 }  // namespace
 
@@ -14,9 +21,17 @@ void FrameEncoder::put(uint64_t value, uint32_t width) {
   while (width-- > 0) bytes_.push_back(static_cast<uint8_t>(value >> (8 * width)));
 }
 
-size_t FrameEncoder::begin_udp(const Envelope& envelope, size_t udp_payload) {
+void FrameEncoder::fill(size_t count) {
+  constexpr size_t kAlwaysKept = 64;
+  const size_t kept =
+      std::min(count, std::max(wanted_ - std::min(wanted_, bytes_.size()), kAlwaysKept));
+  bytes_.insert(bytes_.end(), kept, kFiller);
+  left_out_ = count - kept;
+}
+
+size_t FrameEncoder::begin_ip(const Envelope& envelope, uint8_t protocol, size_t payload,
+                              uint16_t fragment) {
   constexpr size_t kIpHeader = 20;
-  constexpr uint16_t kDontFragment = 0x4000;
   bytes_.clear();
   put(envelope.destination_mac, 6);
   put(envelope.source_mac, 6);
@@ -28,20 +43,23 @@ size_t FrameEncoder::begin_udp(const Envelope& envelope, size_t udp_payload) {
 
   const size_t ip = bytes_.size();
   put(0x4500U | envelope.tos, 2);
-  put(kIpHeader + roce::kUdpHeader + udp_payload, 2);
+  put(kIpHeader + payload, 2);
   put(envelope.ip_id, 2);
-  put(kDontFragment, 2);
+  put(fragment, 2);
   put(envelope.ttl, 1);
-  put(roce::kUdp, 1);
+  put(protocol, 1);
   put(0, 2);
   put(envelope.source, 4);
   put(envelope.destination, 4);
   uint32_t sum = 0;
   for (size_t i = ip; i < bytes_.size(); i += 2) sum += uint32_t{bytes_[i]} << 8U | bytes_[i + 1];
-  while (sum > 0xffff) sum = (sum & 0xffffU) + (sum >> 16U);
-  bytes_[ip + 10] = static_cast<uint8_t>(~sum >> 8U);
-  bytes_[ip + 11] = static_cast<uint8_t>(~sum);
+  bytes_[ip + 10] = static_cast<uint8_t>(checksum_of(sum) >> 8U);
+  bytes_[ip + 11] = static_cast<uint8_t>(checksum_of(sum));
+  return ip;
+}
 
+size_t FrameEncoder::begin_udp(const Envelope& envelope, size_t udp_payload) {
+  const size_t ip = begin_ip(envelope, roce::kUdp, roce::kUdpHeader + udp_payload, kDontFragment);
   put(envelope.source_port, 2);
   put(envelope.destination_port, 2);
   put(roce::kUdpHeader + udp_payload, 2);
@@ -73,7 +91,11 @@ roce::ByteSpan FrameEncoder::roce_frame(const Envelope& envelope, const Bth& bth
   put(bth.ack_request ? 0x80 : 0, 1);
   put(bth.psn, 3);
   for (const uint32_t word : extension) put(word, 4);
-  bytes_.insert(bytes_.end(), size, kFiller);
+  fill(size);
+  if (left_out_ > 0) {
+    left_out_ += pad + roce::kIcrc;
+    return bytes_;
+  }
   bytes_.insert(bytes_.end(), pad, 0);
   put(__builtin_bswap32(roce::icrc_of(std::span(bytes_).subspan(ip), bth_offset)), 4);
   return padded();
@@ -82,13 +104,35 @@ roce::ByteSpan FrameEncoder::roce_frame(const Envelope& envelope, const Bth& bth
 roce::ByteSpan FrameEncoder::udp_frame(const Envelope& envelope, Bytes payload) {
   const auto size = static_cast<size_t>(payload.count());
   begin_udp(envelope, size);
-  bytes_.insert(bytes_.end(), size, kFiller);
+  fill(size);
+  return padded();
+}
+
+roce::ByteSpan FrameEncoder::echo_frame(const Envelope& envelope, const Echo& echo) {
+  constexpr uint8_t kIcmp = 1;
+  constexpr Bytes kIcmpHeader = 8_B;
+  const bool is_last = echo.offset + echo.length == kIcmpHeader + echo.data;
+  const auto fragment = static_cast<uint16_t>(echo.offset / 8_B | (is_last ? 0 : kMoreFragments));
+  begin_ip(envelope, kIcmp, static_cast<size_t>(echo.length.count()),
+           fragment == 0 ? kDontFragment : fragment);
+  if (echo.offset.is_zero()) {
+    const uint32_t type = echo.is_reply ? 0 : 0x0800;
+    const auto bytes = static_cast<uint32_t>(echo.data.count());
+    put(type, 2);
+    put(checksum_of(type + echo.id + echo.number + (bytes + 1) / 2 * 256 * kFiller +
+                    bytes / 2 * kFiller),
+        2);
+    put(echo.id, 2);
+    put(echo.number, 2);
+  }
+  fill(static_cast<size_t>((echo.length - (echo.offset.is_zero() ? kIcmpHeader : 0_B)).count()));
   return padded();
 }
 
 roce::ByteSpan FrameEncoder::pause_frame(uint64_t source_mac, bool whole_link, uint8_t subjects,
                                          uint8_t stopped, uint16_t quanta) {
   bytes_.clear();
+  left_out_ = 0;
   put(0x0180c2000001, 6);
   put(source_mac, 6);
   put(roce::kMacControl, 2);

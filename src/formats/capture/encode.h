@@ -31,13 +31,29 @@ struct Bth {
   bool ack_request = false;
 };
 
+// One fragment of an ICMP echo, or all of it.
+struct Echo {
+  bool is_reply = false;
+  uint16_t id = 0;
+  uint16_t number = 0;
+  Bytes data;
+  Bytes offset;  // These two count the ICMP header too.
+  Bytes length;
+};
+
 // What each returns lasts until the next call.
 class FrameEncoder {
  public:
+  // Frames may then end anywhere after so many bytes, which saves the time of their payloads.
+  void cut_after(Bytes length) { wanted_ = static_cast<size_t>(length.count()); }
+  // Of the last frame, had it not been cut.
+  Bytes whole_length() const { return 1_B * static_cast<int64_t>(bytes_.size() + left_out_); }
+
   // `extension` is the words of a RETH, an AETH or the like.
   roce::ByteSpan roce_frame(const Envelope& envelope, const Bth& bth,
                             std::initializer_list<uint32_t> extension, Bytes payload);
   roce::ByteSpan udp_frame(const Envelope& envelope, Bytes payload);
+  roce::ByteSpan echo_frame(const Envelope& envelope, const Echo& echo);
   // Of `subjects`, those in `stopped` get `quanta`, and the rest 0.
   roce::ByteSpan pause_frame(uint64_t source_mac, bool whole_link, uint8_t subjects,
                              uint8_t stopped, uint16_t quanta);
@@ -45,11 +61,15 @@ class FrameEncoder {
  private:
   // Big-endian.
   void put(uint64_t value, uint32_t width);
-  // Returns where the IP header begins.
+  // Both return where the IP header begins.
+  size_t begin_ip(const Envelope& envelope, uint8_t protocol, size_t payload, uint16_t fragment);
   size_t begin_udp(const Envelope& envelope, size_t udp_payload);
+  void fill(size_t count);
   roce::ByteSpan padded();
 
   std::vector<uint8_t> bytes_;
+  size_t wanted_ = SIZE_MAX;
+  size_t left_out_ = 0;
 };
 
 }  // namespace rocelab

@@ -38,6 +38,12 @@ namespace {
                                                   file, frames_read));
 }
 
+std::unique_ptr<pcap, void (*)(pcap*)> ethernet_format(Bytes snap_length) {
+  return {pcap_open_dead_with_tstamp_precision(DLT_EN10MB, static_cast<int>(snap_length.count()),
+                                               PCAP_TSTAMP_PRECISION_NANO),
+          pcap_close};
+}
+
 }  // namespace
 
 bool is_capture_file(const std::filesystem::path& path) {
@@ -102,19 +108,26 @@ std::optional<CapturedFrame> PcapReader::next() {
 
 PcapWriter::PcapWriter(std::filesystem::path path, Bytes snap_length)
     : path_(std::move(path)), snap_length_(snap_length), dumper_(nullptr, pcap_dump_close) {
-  const std::unique_ptr<pcap, void (*)(pcap*)> format(
-      pcap_open_dead_with_tstamp_precision(DLT_EN10MB, static_cast<int>(snap_length.count()),
-                                           PCAP_TSTAMP_PRECISION_NANO),
-      pcap_close);
-  dumper_.reset(pcap_dump_open(format.get(), path_.c_str()));
+  dumper_.reset(pcap_dump_open(ethernet_format(snap_length).get(), path_.c_str()));
   if (dumper_ == nullptr) refuse_to_write();
 }
 
-void PcapWriter::write(Time time, roce::ByteSpan frame) {
-  const auto length = static_cast<uint32_t>(frame.size());
-  const pcap_pkthdr header{.ts = {time.since_zero() / 1_s, (time.since_zero() % 1_s).ns()},
-                           .caplen = std::min(length, static_cast<uint32_t>(snap_length_.count())),
-                           .len = length};
+PcapWriter::PcapWriter(std::string& bytes, Bytes snap_length, std::chrono::nanoseconds epoch)
+    : snap_length_(snap_length), epoch_(epoch), dumper_(nullptr, pcap_dump_close) {
+  const auto append = [](void* text, const char* more, size_t size) {
+    static_cast<std::string*>(text)->append(more, size);
+    return static_cast<ssize_t>(size);
+  };
+  dumper_.reset(pcap_dump_fopen(ethernet_format(snap_length).get(),
+                                fopencookie(&bytes, "w", {nullptr, append, nullptr, nullptr})));
+}
+
+void PcapWriter::write(Time time, roce::ByteSpan frame, Bytes length) {
+  const auto size = static_cast<uint32_t>(frame.size());
+  const std::lldiv_t stamp = std::lldiv(epoch_.count() + time.ns(), 1'000'000'000);
+  const pcap_pkthdr header{.ts = {stamp.quot, stamp.rem},
+                           .caplen = std::min(size, static_cast<uint32_t>(snap_length_.count())),
+                           .len = std::max(size, static_cast<uint32_t>(length.count()))};
   pcap_dump(reinterpret_cast<uint8_t*>(dumper_.get()), &header, frame.data());
 }
 
@@ -128,6 +141,23 @@ void PcapWriter::refuse_to_write() const {
       {path_.string()},
       fmt::format("cannot write the capture: {}", std::generic_category().message(errno)),
       "Choose a folder that has room, or give the capture a 'snap_length' or an 'until'.");
+}
+
+PacketFilter::PacketFilter(const std::string& expression)
+    : program_(new bpf_program{}, [](bpf_program* program) {
+        pcap_freecode(program);
+        delete program;
+      }) {
+  const auto format = ethernet_format(256_KiB);
+  if (pcap_compile(format.get(), program_.get(), expression.c_str(), 1, 0) != 0)
+    throw std::invalid_argument(pcap_geterr(format.get()));
+}
+
+bool PacketFilter::accepts(roce::ByteSpan frame, Bytes length) const {
+  const pcap_pkthdr header{.ts = {},
+                           .caplen = static_cast<uint32_t>(frame.size()),
+                           .len = static_cast<uint32_t>(length.count())};
+  return pcap_offline_filter(program_.get(), &header, frame.data()) != 0;
 }
 
 }  // namespace rocelab

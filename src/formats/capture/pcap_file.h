@@ -1,6 +1,7 @@
 // Capture files, through libpcap: pcap and pcapng in, and pcap with nanosecond times out.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "core/units.h"
 #include "formats/capture/decode.h"
 
+struct bpf_program;
 struct pcap;
 struct pcap_dumper;
 
@@ -45,8 +47,11 @@ class PcapWriter {
  public:
   // Both this and flush() throw an InputError if the file cannot be written.
   PcapWriter(std::filesystem::path path, Bytes snap_length);
+  // Each flush() appends to `bytes`, which must outlive it. Time zero is at `epoch`.
+  PcapWriter(std::string& bytes, Bytes snap_length, std::chrono::nanoseconds epoch);
 
-  void write(Time time, roce::ByteSpan frame);
+  // `length` is for a frame that has been cut already.
+  void write(Time time, roce::ByteSpan frame, Bytes length = {});
   void flush();
 
  private:
@@ -54,7 +59,21 @@ class PcapWriter {
 
   std::filesystem::path path_;
   Bytes snap_length_;
+  std::chrono::nanoseconds epoch_{};
   std::unique_ptr<pcap_dumper, void (*)(pcap_dumper*)> dumper_;
+};
+
+// An expression in tcpdump's language, for Ethernet frames.
+class PacketFilter {
+ public:
+  // Throws a std::invalid_argument, with libpcap's reason.
+  explicit PacketFilter(const std::string& expression);
+
+  // `frame` may be the first bytes of one of that length.
+  bool accepts(roce::ByteSpan frame, Bytes length) const;
+
+ private:
+  std::shared_ptr<bpf_program> program_;
 };
 
 }  // namespace rocelab

@@ -24,6 +24,9 @@ constexpr uint32_t kPsnMask = 0xffffff;
 
 // Of reliable connections. The top three bits choose another transport.
 enum Opcode : uint8_t {
+  kSendFirst = 0x00,
+  kSendMiddle = 0x01,
+  kSendLast = 0x02,
   kSendOnly = 0x04,
   kSendOnlyImmediate = 0x05,
   kWriteFirst = 0x06,
@@ -32,6 +35,8 @@ enum Opcode : uint8_t {
   kWriteOnly = 0x0a,
   kReadRequest = 0x0c,
   kReadResponseFirst = 0x0d,
+  kReadResponseMiddle = 0x0e,
+  kReadResponseLast = 0x0f,
   kReadResponseOnly = 0x10,
   kAcknowledge = 0x11,
   kAtomicAcknowledge = 0x12,

@@ -98,24 +98,16 @@ std::string NvueConfig::to_commands() const {
   return text;
 }
 
-template <class Tree>
-void NvueConfig::copy_into(Tree& tree) const {
-  if (holds_ == Holds::kValue) {
-    tree.kind = Value::Kind::kText;
-    tree.text = value();
-    return;
-  }
-  tree.kind = Value::Kind::kMap;
-  for (const auto& [word, child] : children_) {
-    Tree& branch = tree.items.emplace_back();
-    branch.key = word;
-    child.copy_into(branch);
-  }
+Value NvueConfig::to_value() const {
+  if (holds_ == Holds::kValue) return Value::of(std::string(value()), {});
+  Value tree = Value::map({});
+  for (const auto& [word, child] : children_) tree.items.emplace_back(child.to_value()).key = word;
+  return tree;
 }
 
 std::string NvueConfig::to_yaml() const {
   Value document;
-  copy_into(document.append({})["set"]);
+  document.append({}).set("set", to_value());
   return rocelab::to_yaml(document, YamlStyle::kBlock);
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "formats/value.h"
 
 namespace rocelab {
 
@@ -52,6 +53,7 @@ class NvueConfig {
   // As `nv config show -o commands` and as startup.yaml. Each reads back as the same tree.
   std::string to_commands() const;
   std::string to_yaml() const;
+  Value to_value() const;
 
   bool operator==(const NvueConfig& other) const { return children_ == other.children_; }
 
@@ -61,8 +63,6 @@ class NvueConfig {
   void remove(const NvueWords& path, size_t depth);
   void list_missing_from(const NvueConfig& other, bool as_unset, NvueWords& path,
                          std::vector<NvueEdit>& edits) const;
-  template <class Tree>
-  void copy_into(Tree& tree) const;
 
   Children children_;
   Holds holds_ = Holds::kBranches;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/text.h"
 #include "core/unit_text.h"
@@ -13,8 +14,8 @@ namespace rocelab {
 namespace {
 
 // A word is one of a|b, where a/b makes b an older spelling of a. * is a name, @ a list of
-// interfaces, #7 a list of numbers up to 7, and = begins the one value. ! ends what is not
-// modelled.
+// interfaces, #7 a list of numbers up to 7, % a list of VLANs, and = begins the one value. ! ends
+// what is not modelled.
 constexpr auto kRules = std::to_array<std::string_view>({
     "qos roce state/enable =switch",
     "qos roce mode =lossless|lossy|lossless-single-ipool|lossy-multi-tc|dci-1",
@@ -63,6 +64,10 @@ constexpr auto kRules = std::to_array<std::string_view>({
     "interface @ link breakout *",
     "interface @ bond member @",
     "interface @ type|description =text",
+    "interface @ bridge domain * access|untagged =text",
+    "interface @ bridge domain * vlan %",
+    "bridge domain * vlan %",
+    "bridge domain * untagged =text",
     "system hostname =text",
     "system forwarding packet-trim !",
     "router adaptive-routing state/enable =switch",
@@ -116,7 +121,7 @@ const std::vector<Rule>& all_rules() {
   return rules;
 }
 
-bool is_literal(std::string_view token) { return token.find_first_of("*@#=!") != 0; }
+bool is_literal(std::string_view token) { return token.find_first_of("*@#%=!") != 0; }
 
 // The present spelling of the word, or nothing if the token does not allow it.
 std::string_view spelling_in(std::string_view token, std::string_view word) {
@@ -179,6 +184,7 @@ class Walk {
         finish_bare_path();
       }
     }
+    if (ending_ == NvuePath::Ending::kOther) result_.words_known = depth_;
     for (NvueWords& path : paths_) result_.paths.push_back({std::move(path), ending_});
     if (ending_ == NvuePath::Ending::kOther || depth_ == words.size()) return;
     // Another key and value may follow.
@@ -186,6 +192,22 @@ class Walk {
     const auto key = more.words.begin() + static_cast<ptrdiff_t>(depth_) - 2;
     more.words.erase(key, key + 2);
     Walk(more, result_).run();
+  }
+
+  // What the rules allow after the edit's last word.
+  NvueWords choices() {
+    const NvueWords& words = edit_.words;
+    while (depth_ < words.size() && step(words[depth_])) ++depth_;
+    std::set<std::string> found;
+    for (const Rule* const rule : rules_) {
+      if (depth_ < words.size() || rule->size() == depth_) continue;
+      std::string_view token = (*rule)[depth_];
+      if (token == "=switch") token = "=enabled|disabled";
+      if (token == "!" || token == "=text" || token == "=bytes") continue;
+      if (token[0] == '=' && token.find("..") == std::string_view::npos) token.remove_prefix(1);
+      for (const std::string_view choice : split(token, "|")) found.emplace(split(choice, "/")[0]);
+    }
+    return {found.begin(), found.end()};
   }
 
  private:
@@ -212,8 +234,20 @@ class Walk {
     const std::string& key = edit_.words[depth_ - 1];
     if (token == "*") return {word};
     if (token == "@") return expand_interfaces(word, at);
+    if (token == "%") return vlans_of(word);
     if (token[0] == '#') return expand_numbers(word, parse_integer(token.substr(1), at), key, at);
     return {checked_value(token.substr(1), word, key, at)};
+  }
+
+  // They matter only in a lab, which checks them. A long list on many ports stays folded.
+  NvueWords vlans_of(const std::string& word) const {
+    constexpr size_t kMostUnfolded = 5000;
+    try {
+      NvueWords ids = expand_numbers(word, 4094, "a VLAN", edit_.position);
+      return paths_.size() * ids.size() <= kMostUnfolded ? ids : NvueWords{word};
+    } catch (const InputError&) {
+      return {word};
+    }
   }
 
   void extend(const NvueWords& choices) {
@@ -302,6 +336,12 @@ class Walk {
 };
 
 }  // namespace
+
+NvueWords words_after(const NvueWords& words) {
+  const NvueEdit edit{false, words, {}};
+  ExpandedEdit unused;
+  return Walk(edit, unused).choices();
+}
 
 ExpandedEdit expand_edit(const NvueEdit& edit) {
   constexpr size_t kMostWords = 30;

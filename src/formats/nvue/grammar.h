@@ -1,6 +1,7 @@
 // The part of NVUE's grammar that bears on the model. Any other path is kept as it is typed.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,9 +20,14 @@ struct ExpandedEdit {
   // With no ranges, and in one spelling: "enabled" and "disabled" for every switch.
   std::vector<NvuePath> paths;
   std::string not_modelled;  // The setting, if it would change what traffic meets on a real switch.
+  std::optional<size_t> words_known{};  // If it ends in no value of a rule: how many fitted one.
 };
 
 // Throws an InputError for a bad value, or a word that is nearly one that we know.
 ExpandedEdit expand_edit(const NvueEdit& edit);
+
+// What may come next. "@" stands for interfaces, "*" for a name, and words that begin with one of
+// "#%=" for numbers. Throws as expand_edit() does.
+NvueWords words_after(const NvueWords& words);
 
 }  // namespace rocelab

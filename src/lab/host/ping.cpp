@@ -1,0 +1,237 @@
+// `ping`. Its frames cross the model, and wait in its queues. Its times have no kernel in them.
+#include <cmath>
+
+#include "lab/commands.h"
+#include "lab/options.h"
+
+namespace rocelab {
+namespace {
+
+constexpr auto kPingFlags = std::to_array<Flag>({
+    {'c', "count", kValued, "Stop after so many"},
+    {'i', "interval", kValued, "Seconds between them (1)"},
+    {'I', "interface", kValued, "Send by this interface"},
+    {'M', "pmtudisc", kValued, "With 'do', refuse to fragment"},
+    {'Q', "tos", kValued, "The ToS byte (0)"},
+    {'s', "size", kValued, "Bytes of data (56)"},
+    {'w', "deadline", kValued, "Stop after so many seconds"},
+    {'W', "timeout", kValued, "Seconds to wait for the last reply (1)"},
+    {'q', "quiet", kBare, "Print only the statistics"},
+    {'n', "numeric", kBare, "Always so"},
+    {'4', "ipv4", kBare, "Always so"},
+    {'h', "help", kBare, "Print this"},
+    {'6', "ipv6", kBare},
+    {'f', "flood", kBare},
+    {'t', "ttl", kValued},
+    {'b', "broadcast", kBare},
+    {'p', "pattern", kValued},
+    {'l', "preload", kValued},
+    {'D', "timestamps", kBare},
+    {'O', "outstanding", kBare},
+    {'A', "adaptive", kBare},
+    {'v', "verbose", kBare},
+});
+
+constexpr Bytes kIpHeader = 20_B;
+constexpr Bytes kIcmpHeader = 8_B;
+
+class Pinger final : public Application {
+ public:
+  Pinger(Session& session, const Options& options)
+      : session_(session),
+        lab_(session.lab()),
+        data_(1_B * options.integer("size", 0, 65507).value_or(56)),
+        tos_(static_cast<uint8_t>(options.integer("tos", 0, 255).value_or(0))),
+        may_fragment_(options.text("pmtudisc") != "do"),
+        is_quiet_(options.has("quiet")),
+        start_(lab_.now()) {}
+  ~Pinger() override { close(); }
+
+  Bytes data() const { return data_; }
+  bool awaits_replies() const { return !awaited_.empty(); }
+  bool has_replies() const { return received_ > 0; }
+
+  void send(const Reach& reach) {
+    const auto number = static_cast<uint32_t>(++sent_);
+    const Bytes mtu = lab_.scenario().host(session_.node()).link_mtu;
+    if (!reach.obstacle.empty()) {
+      ++errors_;
+      say(fmt::format("From {} icmp_seq={} Destination Host Unreachable\n",
+                      dotted(reach.from ? *reach.from->address : 0), number));
+      if (reach.obstacle != last_obstacle_) session_.explain(reach.obstacle);
+    } else if (reach.to->port.node == session_.node()) {
+      target_ = reach.target;
+      routers_ = 0;
+      take_reply(number, {});
+    } else if (!may_fragment_ && kIpHeader + kIcmpHeader + data_ > mtu) {
+      ++errors_;
+      session_.complain(fmt::format("ping: local error: message too long, mtu={}", mtu.count()));
+    } else {
+      open(reach);
+      send_fragments(number, (mtu - kIpHeader) / 8_B * 8);
+    }
+    last_obstacle_ = reach.obstacle;
+  }
+
+  void on_echo(const Packet& reply, Time now) override {
+    const auto request = awaited_.find(reply.sequence);
+    if (request == awaited_.end() || --request->second.fragments > 0) return;
+    routers_ = lab_.network().passage(lab_.topology().far_end(ends_.first.port), reply).routers;
+    take_reply(reply.sequence, now - request->second.sent_at);
+    awaited_.erase(request);
+  }
+
+  void print_statistics(const std::string& name) {
+    session_.print(
+        "\n--- {} ping statistics ---\n{} packets transmitted, {} received, {}{:g}% packet loss, "
+        "time {}ms\n",
+        name, sent_, received_, errors_ > 0 ? fmt::format("+{} errors, ", errors_) : "",
+        100 * static_cast<double>(sent_ - received_) / static_cast<double>(sent_),
+        (lab_.now() - start_) / 1_ms);
+    if (received_ == 0) return;
+    const double mean = sum_ms_ / static_cast<double>(received_);
+    session_.print(
+        "rtt min/avg/max/mdev = {:.3f}/{:.3f}/{:.3f}/{:.3f} ms\n", ratio(least_, 1_ms), mean,
+        ratio(most_, 1_ms),
+        std::sqrt(std::max(squares_ / static_cast<double>(received_) - mean * mean, 0.0)));
+  }
+
+ private:
+  struct Awaited {
+    Time sent_at;
+    int64_t fragments;
+  };
+
+  void say(const std::string& line) {
+    if (!is_quiet_) session_.write(line);
+  }
+
+  void close() {
+    if (flow_) lab_.simulation().close(*flow_);
+    flow_.reset();
+  }
+
+  void open(const Reach& reach) {
+    if (flow_ && ends_ == std::pair(*reach.from, *reach.to)) return;
+    close();
+    ends_ = {*reach.from, *reach.to};
+    target_ = reach.target;
+    FlowSpec spec;
+    spec.source = session_.node();
+    spec.destination = reach.to->port.node;
+    spec.size = data_;
+    spec.source_port = static_cast<uint16_t>(lab_.random().next());
+    flow_ = lab_.simulation().open(
+        {spec,
+         {.settings = {.verb = Verb::kEcho, .message = {}, .mtu = {}, .ack_timeout = {}},
+          .source = {reach.from->port.port, *reach.from->address, 0, tos_},
+          .destination = {reach.to->port.port, reach.target, 0, tos_},
+          .application = this},
+         {},
+         {}});
+  }
+
+  // The peer answers each fragment with one of its size.
+  void send_fragments(uint32_t number, int64_t most) {
+    constexpr size_t kMostAwaited = 4096;
+    const int64_t whole = (kIcmpHeader + data_).count();
+    if (awaited_.size() == kMostAwaited) awaited_.erase(awaited_.begin());
+    awaited_[number] = {lab_.now(), (whole + most - 1) / most};
+    for (int64_t offset = 0; offset < whole; offset += most) {
+      Packet packet{};
+      packet.flow = *flow_;
+      packet.destination = ends_.second.port.node;
+      packet.kind = PacketKind::kEchoRequest;
+      packet.tos = tos_;
+      packet.sequence = number;
+      packet.detail = static_cast<uint16_t>(offset);
+      packet.echo = static_cast<uint32_t>(std::min(most, whole - offset));
+      packet.set_size(std::max(kEthernetFraming + kIpHeader + 1_B * packet.echo, 64_B));
+      lab_.fabric().send_echo(packet);
+    }
+  }
+
+  void take_reply(uint32_t number, Duration round_trip) {
+    const double ms = ratio(round_trip, 1_ms);
+    ++received_;
+    least_ = std::min(least_, round_trip);
+    most_ = std::max(most_, round_trip);
+    sum_ms_ += ms;
+    squares_ += ms * ms;
+    say(fmt::format("{} bytes from {}: icmp_seq={} ttl={} time={:.{}f} ms\n",
+                    (kIcmpHeader + data_).count(), dotted(target_), number, kFirstTtl - routers_,
+                    ms,
+                    ms < 1    ? 3
+                    : ms < 10 ? 2
+                              : 1));
+  }
+
+  Session& session_;
+  Lab& lab_;
+  Bytes data_;
+  uint8_t tos_;
+  bool may_fragment_;
+  bool is_quiet_;
+  Time start_;
+  std::optional<FlowId> flow_;
+  std::pair<Endpoint, Endpoint> ends_;
+  uint32_t target_ = 0;
+  uint32_t routers_ = 0;
+  std::map<uint32_t, Awaited> awaited_;
+  std::string last_obstacle_;
+  int64_t sent_ = 0;
+  int64_t received_ = 0;
+  int64_t errors_ = 0;
+  Duration least_ = Duration::max();
+  Duration most_;
+  double sum_ms_ = 0;
+  double squares_ = 0;
+};
+
+Reach reach_for_ping(Session& session, const Options& options) {
+  const std::string& name = options.operands()[0];
+  std::optional<PortId> by;
+  if (options.has("interface") &&
+      !(by = session.lab().port_called(session.node(), options.text("interface"))))
+    options.refuse(fmt::format("SO_BINDTODEVICE {}: No such device", options.text("interface")));
+  std::optional<Reach> reach = session.lab().network().reach(session.node(), by, name);
+  if (!reach) options.refuse(fmt::format("{}: Name or service not known", name));
+  return std::move(*reach);
+}
+
+}  // namespace
+
+Task ping(Session& session) {
+  const Options options("ping", session.arguments(), kPingFlags, 2);
+  if (options.has("help"))
+    throw ToolError("Usage\n  ping [options] <destination>\n\nOptions:\n" + options.help(), 2);
+  if (options.operands().size() != 1) options.refuse("usage error: Destination address required");
+  const std::string fragmenting = options.text("pmtudisc", "want");
+  if (fragmenting != "do" && fragmenting != "want" && fragmenting != "dont")
+    options.refuse("invalid -M argument: " + fragmenting);
+  const int64_t count = options.integer("count", 1, INT32_MAX).value_or(INT32_MAX);
+  const Duration interval = std::max(options.seconds("interval").value_or(1_s), 1_ms);
+  const Duration patience = options.seconds("timeout").value_or(1_s);
+  const Time deadline =
+      options.has("deadline") ? session.lab().now() + *options.seconds("deadline") : Time::never();
+  const std::string name = options.operands()[0];
+  Pinger pinger(session, options);
+  const Reach first = reach_for_ping(session, options);
+  if (!first.from || !session.lab().is_set_up(first.from->port))
+    options.refuse("connect: Network is unreachable\nrocelab: " + first.obstacle);
+
+  session.print("PING {} ({}) {}({}) bytes of data.\n", name, dotted(first.target),
+                pinger.data().count(), (pinger.data() + kIcmpHeader + kIpHeader).count());
+  for (int64_t sent = 1;; ++sent) {
+    pinger.send(reach_for_ping(session, options));
+    const bool is_last = sent == count;
+    co_await session.until(
+        [&] { return session.is_interrupted() || (is_last && !pinger.awaits_replies()); },
+        std::min(deadline, session.lab().now() + (is_last ? patience : interval)));
+    if (is_last || session.is_interrupted() || session.lab().now() >= deadline) break;
+  }
+  pinger.print_statistics(name);
+  co_return pinger.has_replies() ? 0 : 1;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,92 @@
+// The files of /sys that guides read and write, for cat, tee, mkdir and ls.
+#include "core/text.h"
+#include "lab/commands.h"
+#include "lab/host/rdma_host.h"
+#include "lab/options.h"
+
+namespace rocelab {
+namespace {
+
+struct SysFile {
+  std::string text;
+  std::function<void(int64_t)> set{};
+  int64_t least = 0;
+};
+
+using SysFiles = std::map<std::string, SysFile, NaturalOrder>;
+
+void add_files(const RdmaHost& host, RdmaDevice& device, SysFiles& files) {
+  const std::string port = fmt::format("/sys/class/infiniband/{}/ports/1/", device.name);
+  files[port + "state"] = {host.is_active(device) ? "4: ACTIVE" : "1: DOWN"};
+  files[port + "link_layer"] = {"Ethernet"};
+  const std::vector<Gid> gids = host.gids(device);
+  for (size_t index = 0; index < gids.size(); ++index) {
+    files[fmt::format("{}gids/{}", port, index)] = {gids[index].text()};
+    files[fmt::format("{}gid_attrs/types/{}", port, index)] = {gids[index].is_v2 ? "RoCE v2"
+                                                                                 : "IB/RoCE v1"};
+    files[fmt::format("{}gid_attrs/ndevs/{}", port, index)] = {host.interface_of(device)};
+  }
+  for (const auto& [name, count] : host.counters(device))
+    files[fmt::format("{}hw_counters/{}", port, name)] = {std::to_string(count)};
+  files[fmt::format("/sys/class/infiniband/{}/tc/1/traffic_class", device.name)] = {
+      device.traffic_class ? fmt::format("Global tclass={}", *device.traffic_class) : "",
+      [&device](int64_t tos) {
+        device.traffic_class = tos < 0 ? std::nullopt : std::optional(static_cast<uint8_t>(tos));
+      },
+      -1};
+  files[fmt::format("/sys/kernel/config/rdma_cm/{}/ports/1/default_roce_tos", device.name)] = {
+      std::to_string(device.cm_tos),
+      [&device](int64_t tos) { device.cm_tos = static_cast<uint8_t>(tos); }};
+}
+
+Words entries_in(const SysFiles& files, const std::string& folder) {
+  Words names;
+  for (const auto& entry : files) {
+    if (!entry.first.starts_with(folder + "/")) continue;
+    const std::string name(split(std::string_view(entry.first).substr(folder.size()), "/")[0]);
+    if (names.empty() || names.back() != name) names.push_back(name);
+  }
+  return names;
+}
+
+void use_file(Session& session, const std::string& tool, const SysFiles& files,
+              const std::string& path) {
+  const auto refuse = [&](std::string_view why) {
+    return ToolError(fmt::format("{}: {}: {}", tool, path, why));
+  };
+  const auto file = files.find(path);
+  const Words entries = entries_in(files, path);
+  if (file == files.end() && entries.empty()) throw refuse("No such file or directory");
+  if (tool == "ls") session.print("{}\n", fmt::join(entries.empty() ? Words{path} : entries, "\n"));
+  if (tool == "ls" || tool == "mkdir") return;
+  if (file == files.end()) throw refuse("Is a directory");
+  if (tool == "cat") return session.print("{}\n", file->second.text);
+  if (!file->second.set) throw refuse("Permission denied");
+  const std::string& text = session.input();
+  const std::optional<int64_t> value = whole_number(trim(text.substr(0, text.find('\n'))));
+  if (!(value >= file->second.least && value <= 255)) throw refuse("Invalid argument");
+  file->second.set(*value);
+}
+
+}  // namespace
+
+void sysfs(Session& session) {
+  const Words words = session.arguments();
+  const Topology& topology = session.lab().topology();
+  const auto node = std::ranges::find(topology.nodes(), session.node_name(), &NodeSpec::name);
+  SysFiles files;
+  if (node != topology.nodes().end() && !node->is_switch) {
+    const RdmaHost host(session.lab(), static_cast<NodeId>(node - topology.nodes().begin()));
+    for (RdmaDevice& device : host.devices()) add_files(host, device, files);
+  }
+  const std::string& tool = words.at(0);
+  for (const std::string& word : std::span(words).subspan(1)) {
+    if (word == "-p" && tool == "mkdir") continue;
+    if (!word.starts_with("/sys/"))
+      throw not_modelled(tool, fmt::format("'{}' beside a path in /sys", word));
+    use_file(session, tool, files, word.substr(0, word.find_last_not_of('/') + 1));
+  }
+  session.write(session.input());
+}
+
+}  // namespace rocelab

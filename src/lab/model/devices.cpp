@@ -1,0 +1,83 @@
+#include "lab/model/devices.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "run/wire_view.h"
+
+namespace rocelab {
+namespace {
+
+constexpr auto kDrivers = std::to_array<Driver>({
+    {"rxe", false, false, "0.0.0", 0xffffff, 0, 0x11, 128},
+    {"", true, true, "32.43.1014", 0x02c9, 41692, 0x87, 16},
+});
+
+// IEEE's EUI-64.
+uint64_t guid_of(LinkEnd port) {
+  const uint64_t mac = mac_of(port) ^ 0x020000000000;
+  return mac >> 24U << 40U | uint64_t{0xfffe} << 24U | (mac & 0xffffff);
+}
+
+Gid gid_from(uint64_t high, uint64_t low) {
+  Gid gid;
+  for (size_t i = 0; i < 8; ++i) {
+    gid.bytes[7 - i] = static_cast<uint8_t>(high >> (8 * i));
+    gid.bytes[15 - i] = static_cast<uint8_t>(low >> (8 * i));
+  }
+  return gid;
+}
+
+}  // namespace
+
+std::string Gid::text() const {
+  std::string text;
+  for (size_t i = 0; i < bytes.size(); i += 2)
+    text += fmt::format("{}{:02x}{:02x}", i == 0 ? "" : ":", bytes[i], bytes[i + 1]);
+  return text;
+}
+
+RdmaDevice::RdmaDevice(std::string device_name, PortId its_port, uint8_t default_tos)
+    : name(std::move(device_name)),
+      port(its_port),
+      cm_tos(default_tos),
+      next_queue_pair(driver().first_queue_pair) {}
+
+const Driver& RdmaDevice::driver() const {
+  return *std::ranges::find_if(kDrivers,
+                               [&](const Driver& one) { return name.starts_with(one.prefix); });
+}
+
+std::vector<Gid> RdmaDevice::gids(NodeId host, const Scenario& scenario) const {
+  std::vector<Gid> table;
+  const auto add = [&](Gid gid, std::optional<uint32_t> address) {
+    gid.address = address;
+    if (driver().lists_roce_v1) table.emplace_back(gid).is_v2 = false;
+    table.push_back(gid);
+  };
+  add(gid_from(uint64_t{0xfe80} << 48U, guid_of({host, port})), std::nullopt);
+  for (const HostAddress address : scenario.host(host).addresses[port])
+    add(gid_from(0, uint64_t{0xffff} << 32U | address.host), address.host);
+  return table;
+}
+
+std::string mac_text(LinkEnd port) {
+  std::string text = fmt::format("{:012x}", mac_of(port));
+  for (size_t at = 10; at > 0; at -= 2) text.insert(at, ":");
+  return text;
+}
+
+std::string guid_text(LinkEnd port, std::string_view separator) {
+  std::string text = fmt::format("{:016x}", guid_of(port));
+  for (size_t at = 12; at > 0; at -= 4) text.insert(at, separator);
+  return text;
+}
+
+Bytes roce_mtu_within(Bytes link_mtu) {
+  const Bytes room = std::min(link_mtu - kLongestRoceHeaders, 4096_B);
+  return room < 256_B ? Bytes() : 1_B * std::bit_floor(static_cast<uint32_t>(room.count()));
+}
+
+}  // namespace rocelab

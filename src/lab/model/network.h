@@ -1,0 +1,90 @@
+// What gets through a lab, and which way it goes.
+//
+// Ports in a bridge pass frames within their VLAN. All others are routed, and the routers are taken
+// to know the addresses that the scenario gave, and the subnets of their own interfaces.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "lab/model/segments.h"
+
+namespace rocelab {
+
+struct Endpoint {
+  LinkEnd port;
+  std::optional<uint32_t> address{};  // Empty for the scenario's traffic, which needs none.
+
+  bool operator==(const Endpoint&) const = default;
+};
+
+// An attempt to get from a host to an address.
+struct Reach {
+  std::optional<Endpoint> from;  // Empty if the host has no route.
+  std::optional<Endpoint> to;    // Empty if no host has the address.
+  uint32_t target = 0;
+  std::string obstacle{};  // A sentence, or nothing.
+};
+
+class Network final : public Forwarding {
+ public:
+  // Every port of every host must have its list of addresses. `bridging` is by node.
+  Network(const Scenario& scenario, const std::vector<Bridging>& bridging);
+  // Before all below.
+  void attach(const Fabric& fabric);
+
+  // `target` is an address or a node's name. Empty if it is neither.
+  std::optional<Reach> reach(NodeId host, std::optional<PortId> by, std::string_view target);
+  std::optional<uint32_t> first_address_of(std::string_view name) const;
+  bool is_from_scenario(const Endpoint& end) const;
+  // The ports that send the flow's data, or its replies. Empty if they do not get there.
+  Baselines::Path path(const Endpoint& from, const Endpoint& to, const FlowSpec& flow, bool reply);
+  // A sentence, or nothing.
+  std::string obstacle(const Endpoint& from, const Endpoint& to) {
+    return decide(from, to).obstacle;
+  }
+
+  void forget() override;
+  std::span<const PortId> next_hops(NodeId at, const Packet& packet) override;
+  Passage passage(LinkEnd sender, const Packet& packet) override;
+
+ private:
+  struct Way {
+    LinkEnd from;
+    LinkEnd to;
+    LinkEnd last;  // The port that is cabled to that.
+    VlanSpan* bridged = nullptr;
+    bool is_tunnelled = false;
+    bool is_by_routes = false;  // Whatever its ports.
+    std::string obstacle{};
+    Baselines::Path path{};
+  };
+  // What a host's port is plugged into.
+  struct Attachment {
+    LinkEnd port;
+    bool is_bridged = false;
+    VlanSpan* segment = nullptr;
+  };
+
+  std::optional<NodeId> node_called(std::string_view name) const;
+  Reach reach_address(NodeId host, std::optional<PortId> by, uint32_t target);
+  std::optional<HostAddress> subnet_of(const Endpoint& end) const;
+  Attachment attachment_of(LinkEnd host);
+  bool is_routable(const Endpoint& end, const Attachment& attachment) const;
+  std::string describe(const Endpoint& end, const Attachment& attachment) const;
+  Way decide(const Endpoint& from, const Endpoint& to);
+  Way& way_of(const Packet& packet);
+  std::span<const PortId> choices(const Way& way, NodeId at);
+  Baselines::Path follow(const Way& way, const FlowKey& key);
+
+  const Scenario& scenario_;
+  const Topology& topology_;
+  const std::vector<Bridging>& bridging_;
+  std::set<std::pair<LinkEnd, uint32_t>> from_scenario_;
+  const Fabric* fabric_ = nullptr;
+  std::optional<Segments> segments_;
+  std::unordered_map<uint64_t, Way> ways_;  // By flow and direction.
+};
+
+}  // namespace rocelab

@@ -1,0 +1,168 @@
+// `nv config`: a switch has one pending revision, which everyone on it shares.
+#include <fmt/chrono.h>
+
+#include "formats/nvue/text.h"
+#include "formats/yaml.h"
+#include "lab/nv/nv.h"
+#include "report/findings_json.h"
+
+namespace rocelab {
+namespace {
+
+Json json_of_tree(const Value& tree) {
+  if (tree.kind == Value::Kind::kText) {
+    const bool is_count = !tree.text.empty() && tree.text.size() < 12 && tree.text[0] != '0' &&
+                          tree.text.find_first_not_of("0123456789") == std::string::npos;
+    return is_count || tree.text == "0" ? Json(std::stoll(tree.text)) : Json(tree.text);
+  }
+  Json json = tree.kind == Value::Kind::kList ? Json::array() : Json::object();
+  for (const Value& item : tree.items)
+    (json.is_array() ? json.emplace_back() : json[item.key]) = json_of_tree(item);
+  return json;
+}
+
+// A branch that goes whole is shown down to its settings, or it would look as if more went.
+void add_removed(const NvueConfig& going, size_t depth, Value& branch) {
+  for (const auto& [word, child] : going.children()) {
+    if (depth < 3 && !child.children().empty()) add_removed(child, depth + 1, branch[word]);
+  }
+}
+
+void print_change(const NvCall& call, const NvueConfig& from, const NvueConfig& to) {
+  Value removed;
+  NvueConfig added;
+  for (const NvueEdit& edit : from.diff(to)) {
+    if (call.format == "commands") call.session.print("{}\n", to_string(edit));
+    if (!edit.is_unset) {
+      added.apply(edit);
+      continue;
+    }
+    Value* branch = &removed;
+    const NvueConfig* going = &from;
+    for (const std::string& word : edit.words) {
+      branch = &(*branch)[word];
+      going = &(*going)[word];
+    }
+    add_removed(*going, edit.words.size(), *branch);
+  }
+  Value document{Value::Kind::kList, {}, {}, {}, {}};
+  if (!removed.items.empty()) document.append({}).set("unset", removed);
+  if (!added.children().empty()) document.append({}).set("set", added.to_value());
+  if (call.format == "json") {
+    call.session.write(json_text(json_of_tree(document)));
+  } else if (call.format != "commands" && !document.items.empty()) {
+    call.session.write(to_yaml(document, YamlStyle::kBlock));
+  }
+}
+
+// A revision may be named by the number that it will get.
+std::string revision_named(const NvCall& call, size_t index, const std::string& otherwise) {
+  if (index >= call.words.size()) return call.revision.empty() ? otherwise : call.revision;
+  const std::string& word = call.words[index];
+  return word == std::to_string(call.state().next_revision()) ? "pending" : word;
+}
+
+void config_diff(const NvCall& call) {
+  const bool has_two = call.words.size() == 3;
+  print_change(call, call.revision_called(has_two ? revision_named(call, 1, {}) : "applied"),
+               call.revision_called(revision_named(call, has_two ? 2 : 1, "pending")));
+}
+
+void config_show(const NvCall& call) {
+  print_change(call, {}, call.revision_called(revision_named(call, 1, "applied")));
+}
+
+void config_apply(const NvCall& call) {
+  const NvueConfig wanted = call.revision_called(revision_named(call, 1, "pending"));
+  const int64_t id = call.state().next_revision();
+  if (wanted == call.state().applied) {
+    call.state().pending = wanted;
+    call.session.print("config apply executed with no config diff\n");
+    return;
+  }
+  try {
+    for (const std::string& note : call.lab().apply(
+             call.session.node(), wanted, {id, std::time(nullptr), "Config update", call.message}))
+      call.session.explain(note);
+  } catch (const InputError& error) {
+    const std::string place = to_string(error.position());
+    throw ToolError(fmt::format(
+        "Invalid config [rev_id: {}]\n  {}{}{}.\n  {}\n  Nothing was applied. Mend the pending "
+        "revision, or drop it with 'nv config detach'.",
+        id, place, place.empty() ? "" : ": ", error.fault(), error.mend()));
+  }
+  call.session.print("applied [rev_id: {}]\n", id);
+}
+
+void config_detach(const NvCall& call) { call.state().pending = call.state().applied; }
+
+void config_save(const NvCall& call) {
+  const LabSwitch& state = call.state();
+  call.lab().save(call.session.node());
+  call.session.print("saved [rev_id: {}]\n", state.next_revision() - 1);
+  if (!(state.pending == state.applied))
+    call.session.explain("The pending changes are not saved, since they have not been applied.");
+}
+
+void config_history(const NvCall& call) {
+  View::Table table{{}, {}, {"Rev ID", "Apply Date", "Type", "User", "Reason", "Message"}};
+  for (const auto& [id, date, reason, message] : call.state().history) {
+    table.rows.push_back({id, fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::localtime(date)), "CLI",
+                          "cumulus", reason, message});
+  }
+  View view;
+  view.add(std::move(table));
+  call.session.write(call.format == "json" ? View::json({{"", view}}) : view.text());
+}
+
+void take_file(const NvCall& call, NvueConfig config) {
+  if (call.words.size() != 2)
+    throw ToolError(fmt::format("Error: Incomplete Command: nv config {} FILE", call.words[0]));
+  Inputs inputs;
+  try {
+    for (const NvueEdit& edit : read_nvue_text(call.session.input(), {call.words[1], 1}, inputs))
+      config.apply(edit);
+  } catch (const InputError& error) {
+    throw ToolError(fmt::format("Error: {}", error.what()));
+  }
+  call.state().pending = std::move(config);
+  for (const Remark& remark : inputs.remarks())
+    call.session.explain(fmt::format("{}: {}", to_string(remark.position), remark.message));
+}
+
+struct ConfigVerb {
+  std::string_view name;
+  size_t most_words;
+  void (*run)(const NvCall&);
+};
+
+constexpr auto kConfigVerbs = std::to_array<ConfigVerb>({
+    {"apply", 1, config_apply},
+    {"detach", 0, config_detach},
+    {"diff", 2, config_diff},
+    {"history", 0, config_history},
+    {"patch", 1, [](const NvCall& call) { take_file(call, call.state().pending); }},
+    {"replace", 1, [](const NvCall& call) { take_file(call, {}); }},
+    {"save", 0, config_save},
+    {"show", 0, config_show},
+});
+
+}  // namespace
+
+void nv_config(const NvCall& call) {
+  const std::string verb = call.words.empty() ? "" : call.words[0];
+  const auto* const found = std::ranges::find(kConfigVerbs, verb, &ConfigVerb::name);
+  if (found == kConfigVerbs.end()) throw not_one_of(verb, names_of(kConfigVerbs));
+  if (call.words.size() > found->most_words + 1)
+    throw not_one_of(call.words[found->most_words + 1], {});
+  found->run(call);
+}
+
+Words nv_config_choices(const NvCall& call) {
+  if (call.words.empty()) return names_of(kConfigVerbs);
+  const bool takes_one =
+      call.words[0] == "diff" || (call.words[0] == "apply" && call.words.size() == 1);
+  return takes_one ? Words{"applied", "pending", "startup", "empty"} : Words();
+}
+
+}  // namespace rocelab

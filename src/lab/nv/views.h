@@ -1,0 +1,55 @@
+// The views of `nv show`. Each has a line in show.cpp.
+#pragma once
+
+#include "lab/model/lab.h"
+#include "lab/nv/view.h"
+
+namespace rocelab {
+
+// The switch that is looked at, and for some views one of its ports.
+struct Shown {
+  Lab& lab;
+  NodeId node;
+  PortId port = 0;
+
+  LinkEnd end() const { return {node, port}; }
+  std::string port_name() const { return lab.topology().port_name(end()); }
+  const Switch& model() const { return lab.fabric().switch_at(node); }
+  const NvueConfig& applied() const { return lab.switch_at(node).applied; }
+  const Qos& qos() const { return lab.scenario().switch_at(node).qos; }
+  const PortQos& port_qos() const { return model().qos_of(port); }
+  // Each of its ports, by name.
+  std::vector<Shown> ports() const;
+};
+
+// What the RoCE views call RoCE: a priority and its queue, whatever is in them.
+struct RoceClass {
+  explicit RoceClass(const PortQos& qos);
+
+  uint32_t priority;
+  uint32_t group;
+  uint32_t traffic_class;
+};
+
+using ViewMaker = View(const Shown&);
+
+// show_roce.cpp
+ViewMaker roce_view, roce_status_view, all_roce_status_view, all_pools_view;
+// show_qos.cpp
+ViewMaker qos_view, port_mapping_view, port_pfc_view, port_marking_view, port_scheduler_view;
+// With the RoCE mode's settings and the defaults written out.
+NvueConfig operational_qos(const Shown& shown);
+// show_counters.cpp
+ViewMaker port_counters_view, qos_counters_view, roce_counters_view, all_roce_counters_view,
+    watchdog_view, buffer_view;
+// show_links.cpp
+ViewMaker interfaces_view, interface_view, link_view, port_bridge_view, system_view;
+View bridge_view(const Shown& shown, const std::string& domain);
+
+// Of a piece of configuration, and of one setting in it.
+View tree_view(const NvueConfig& operational, const NvueConfig& applied);
+Cell cell_of(std::string_view key, const NvueConfig& values);
+// "24,25,26", of the indexes that hold the value.
+std::string indexes_of(std::span<const uint8_t> map, uint32_t value);
+
+}  // namespace rocelab

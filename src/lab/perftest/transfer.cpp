@@ -1,0 +1,162 @@
+#include "lab/perftest/transfer.h"
+
+#include <algorithm>
+
+namespace rocelab {
+namespace {
+
+// As Linux makes it from the flow label, or else from the two queue pairs.
+uint16_t source_port_for(uint32_t label, uint32_t one, uint32_t other) {
+  if (label == 0) {
+    uint64_t mixed = uint64_t{one} * other;
+    mixed ^= mixed >> 20U;
+    mixed ^= mixed >> 40U;
+    label = static_cast<uint32_t>(mixed & 0xfffff);
+  }
+  return static_cast<uint16_t>(0xc000 | ((label & 0x3fff) ^ (label >> 14U)));
+}
+
+}  // namespace
+
+Transfer::Transfer(Lab& lab, PerftestConnection& connection, Bytes size)
+    : lab_(lab),
+      settings_(connection.client.settings),
+      size_(size),
+      mtu_(connection.mtu),
+      start_(lab.now()),
+      last_(start_) {
+  const bool is_ping_pong = settings_.is_latency && settings_.verb != Verb::kRead;
+  try {
+    for (size_t index = 0; index < connection.client.queue_pairs.size(); ++index) {
+      open(connection.client, connection.server, index, is_ping_pong ? 1 : 0);
+      if (is_ping_pong || settings_.both_ways) open(connection.server, connection.client, index, 0);
+    }
+  } catch (...) {
+    close();
+    throw;
+  }
+  wanted_ = settings_.iterations * (settings_.is_latency ? 1 : std::ssize(flows_));
+}
+
+QueuePairSettings Transfer::queue_pair_settings(NodeId source) const {
+  QueuePairSettings own{.verb = settings_.verb,
+                        .message = size_,
+                        .mtu = mtu_,
+                        .depth = settings_.verb == Verb::kRead
+                                     ? std::min(settings_.depth, settings_.most_reads)
+                                     : settings_.depth,
+                        .ack_timeout = settings_.ack_timeout,
+                        .retry_limit = settings_.retry_limit};
+  if (!settings_.rate_limit) return own;
+  const Transport transport = lab_.fabric().host(source).transport().with(own);
+  const Bytes on_wire =
+      size_ + transport.nic.message_header +
+      (transport.nic.data_header + transport.nic.framing.gap) * divide_up(size_, mtu_);
+  const Bytes unit = settings_.rate_unit == 'g'   ? 125_MB
+                     : settings_.rate_unit == 'M' ? 1_MiB
+                                                  : size_;
+  const double bits = *settings_.rate_limit * unit.bits() * ratio(on_wire, size_);
+  own.rate_limit =
+      Rate::from_bps(static_cast<int64_t>(std::min(bits, static_cast<double>(kFastestLink.bps()))));
+  return own;
+}
+
+void Transfer::open(PerftestSide& asking, const PerftestSide& other, size_t index, int64_t posted) {
+  const bool is_read = settings_.verb == Verb::kRead;
+  const PerftestSide& source = is_read ? other : asking;
+  const PerftestSide& destination = is_read ? asking : other;
+  const auto end_of = [&](const PerftestSide& side) {
+    return LiveEnd{side.end.port.port, *side.end.address, side.queue_pairs[index].number, side.tos};
+  };
+  PerftestSide::QueuePair& own = asking.queue_pairs[index];
+  LiveSimulation::Opening opening{{},
+                                  {.settings = queue_pair_settings(source.end.port.node),
+                                   .source = end_of(source),
+                                   .destination = end_of(destination),
+                                   .first_psn = own.first_psn + own.packets_asked,
+                                   .application = this,
+                                   .posted = posted},
+                                  {},
+                                  {}};
+  FlowSpec& spec = opening.spec;
+  spec.source = source.end.port.node;
+  spec.destination = destination.end.port.node;
+  spec.size = settings_.is_counted() ? size_ * settings_.iterations : kEndless;
+  spec.source_port =
+      source_port_for(settings_.flow_label, own.number, other.queue_pairs[index].number);
+  if (is_read || settings_.is_latency) spec.chunk = size_;
+  opening.out = lab_.network().path(source.end, destination.end, spec, false);
+  opening.back = lab_.network().path(source.end, destination.end, spec, true);
+  if (opening.out.empty() || opening.back.empty())
+    throw ToolError(" Unable to Connect the HCA's through the link\nrocelab: " +
+                    lab_.network().obstacle(source.end, destination.end));
+
+  const LinkEnd first_hop = opening.out[0];
+  const FlowId flow = lab_.simulation().open(std::move(opening));
+  flows_.push_back({flow, &own});
+  const Bytes frame = lab_.fabric().transport_of_flow(flow).data_frame({1, mtu_, false});
+  empty_pipe_ = lab_.fabric().flows().connections()[flow].baseline.base_rtt -
+                lab_.fabric().node(first_hop.node).wire(first_hop.port).clock.time_for(frame);
+}
+
+void Transfer::close() {
+  for (const auto& [flow, asking] : flows_) {
+    asking->packets_asked +=
+        static_cast<uint32_t>(lab_.fabric().flows().connections()[flow].responder.expected());
+    lab_.simulation().close(flow);
+  }
+  flows_.clear();
+}
+
+bool Transfer::has_failed() const {
+  return std::ranges::any_of(flows_, [&](const Opened& opened) {
+    const Connection& connection = lab_.fabric().flows().connections()[opened.flow];
+    const LiveFlow& live = *connection.live;
+    if (live.verb() == Verb::kRead)
+      return !live.reader && !(settings_.is_counted() && live.completed == settings_.iterations);
+    return connection.outcome.state == SenderOutcome::State::kRetriesExhausted;
+  });
+}
+
+void Transfer::on_completed(FlowId /*flow*/, int64_t more, Time now) {
+  if (settings_.is_latency && settings_.verb != Verb::kRead) return;
+  if (settings_.is_latency) ++latencies_[Duration::from_ns((now - last_).ns())];
+  if (settings_.wants_peak) completions_.insert(completions_.end(), static_cast<size_t>(more), now);
+  completed_ += more;
+  last_ = now;
+}
+
+// Each side sends once it has the other's. perftest reports half of the round trip.
+std::optional<Application::Post> Transfer::on_received(FlowId flow, int64_t messages, Time now) {
+  if (!settings_.is_latency) return std::nullopt;
+  if (flow == flows_[0].flow) return Post{flows_[1].flow, messages};
+  ++latencies_[Duration::from_ns((now - last_).ns() / 2)];
+  ++completed_;
+  last_ = now;
+  return Post{flows_[0].flow, messages + 1};
+}
+
+// Without the one round trip that fills the pipe, the figure does not depend on -n.
+double Transfer::average_rate() const {
+  return static_cast<double>(completed_) / std::max(last_ - start_ - empty_pipe_, 1_ps).seconds();
+}
+
+// The best from the posting of one message to the completion of a later one.
+double Transfer::peak_rate() const {
+  constexpr size_t kMostTried = 256;
+  if (!settings_.wants_peak) return 0;
+  const size_t stride = completions_.size() / kMostTried + 1;
+  const size_t outstanding = static_cast<size_t>(settings_.depth) * flows_.size();
+  double peak = average_rate();
+  for (size_t first = 0; first < completions_.size(); first += stride) {
+    const Time posted = first < outstanding ? start_ : completions_[first - outstanding];
+    for (size_t last = first; last < completions_.size(); last += stride) {
+      if (completions_[last] > posted)
+        peak = std::max(
+            peak, static_cast<double>(last - first + 1) / (completions_[last] - posted).seconds());
+    }
+  }
+  return peak;
+}
+
+}  // namespace rocelab

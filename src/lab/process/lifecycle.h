@@ -1,0 +1,17 @@
+// Starts and ends a lab's process.
+#pragma once
+
+#include <filesystem>
+
+#include "formats/scenario_file.h"
+#include "lab/process/home.h"
+
+namespace rocelab {
+
+// Returns, once the lab answers, what to tell the user. Throws if it does not come up.
+std::string bring_up(const LabHome& home, const std::filesystem::path& scenario,
+                     ScenarioChanges changes, bool fresh);
+// Returns a sentence. Processes in the lab's shells get SIGHUP, as when a machine goes off.
+std::string take_down(const LabHome& home);
+
+}  // namespace rocelab

@@ -1,0 +1,137 @@
+#include "lab/session.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "core/descriptor.h"
+#include "formats/node_names.h"
+#include "lab/commands.h"
+
+namespace rocelab {
+namespace {
+
+constexpr size_t kLongestWrite = 65'536;
+
+class Child {
+ public:
+  explicit Child(pid_t id) : id_(id) {}
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() {
+    if (id_ == 0) return;
+    kill(id_, SIGKILL);
+    waitpid(id_, nullptr, 0);
+  }
+
+  // Empty while it runs.
+  std::optional<bool> has_succeeded() {
+    int status = 0;
+    if (waitpid(id_, &status, WNOHANG) == 0) return std::nullopt;
+    id_ = 0;
+    return status == 0;
+  }
+
+ private:
+  pid_t id_;
+};
+
+[[noreturn]] void work_and_exit(const std::function<std::string()>& work, int answer) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::string text;
+  int status = 0;
+  try {
+    text = work();
+  } catch (const std::exception& error) {
+    text = error.what();
+    status = 1;
+  }
+  _exit(write(answer, text.data(), text.size()) < 0 ? 1 : status);
+}
+
+}  // namespace
+
+ToolError not_modelled(std::string_view tool, std::string_view what, int status) {
+  return ToolError(fmt::format("{}: {} is not modelled in the lab", tool, what), status);
+}
+
+bool Session::is_backed_up() const { return outbox_.size() >= 4 * kLongestWrite; }
+
+void Session::write(std::string_view text) {
+  for (; !text.empty(); text.remove_prefix(std::min(text.size(), kLongestWrite)))
+    outbox_ += encode(Message::Kind::kOutput, text.substr(0, kLongestWrite));
+}
+
+void Session::complain(std::string_view lines) {
+  outbox_ += encode(Message::Kind::kErrors, fmt::format("{}\n", lines.substr(0, kLongestWrite)));
+}
+
+Task Session::in_a_copy(std::function<std::string()> work) {
+  const std::pair<Descriptor, Descriptor> answer = new_pipe(O_NONBLOCK);
+  const pid_t id = must(fork(), "fork");
+  if (id == 0) work_and_exit(work, answer.second.get());
+  Child child(id);
+  std::optional<bool> succeeded;
+  while (!(succeeded = child.has_succeeded()))
+    co_await until([] { return false; }, WallClock::now() + std::chrono::milliseconds(10));
+  const std::string text = answer.first.read_to_end();
+  if (!*succeeded) throw std::runtime_error(text.empty() ? "that crashed; the lab runs on" : text);
+  write(text);
+  co_return 0;
+}
+
+Task Session::run() {
+  const LabCommand* const command = find_lab_command(program());
+  if (command == nullptr || (command->run == nullptr && command->start == nullptr))
+    throw ProtocolError(fmt::format("the lab has no command '{}'", program()));
+  if (command->place != Place::kLab) {
+    const bool is_jump_host = is_jump_host_of(lab_.topology(), node_name());
+    if (!is_jump_host) node_ = NodeNames(lab_.topology()).node(node_name(), {"lab " + lab_.name()});
+    const bool is_switch = lab_.topology().node(node_).is_switch;
+    if (is_jump_host || (command->place == Place::kHosts && is_switch) ||
+        (command->place == Place::kSwitches && !is_switch)) {
+      throw ToolError(
+          fmt::format("{}: command not found\nrocelab: It is on {}; use ssh to go to one.",
+                      program(), command->place == Place::kSwitches ? "switches" : "hosts"),
+          127);
+    }
+  }
+  if (command->start != nullptr) co_return co_await command->start(*this);
+  command->run(*this);
+  co_return 0;
+}
+
+void Session::start() {
+  waiter_ = task_.emplace(run()).handle();
+  resume();
+}
+
+bool Session::resume_if_due() {
+  if (is_over() ||
+      !(lab_.now() >= wait_.simulated || wait_.is_over() || WallClock::now() >= wait_.wall))
+    return false;
+  resume();
+  return true;
+}
+
+void Session::resume() {
+  waiter_.resume();
+  if (!task_->handle().done()) return;
+  int status = 0;
+  try {
+    status = task_->await_resume();
+  } catch (const ToolError& refusal) {
+    complain(refusal.what());
+    status = refusal.status();
+  } catch (const std::exception& error) {
+    complain(fmt::format("error: {}", error.what()));
+    status = 2;
+  }
+  task_.reset();
+  wait_ = {};
+  outbox_ += encode(Message::Kind::kExit, std::to_string(status));
+}
+
+}  // namespace rocelab

@@ -1,0 +1,109 @@
+// One command, as it runs inside the lab's process. It must never block.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <span>
+
+#include "lab/model/lab.h"
+#include "lab/process/protocol.h"
+#include "lab/task.h"
+
+namespace rocelab {
+
+using Words = std::vector<std::string>;
+
+// Ends a command with these lines on standard error, in the words of the real tool.
+class ToolError : public std::runtime_error {
+ public:
+  explicit ToolError(const std::string& lines, int status = 1)
+      : runtime_error(lines), status_(status) {}
+  int status() const { return status_; }
+
+ private:
+  int status_;
+};
+
+// For what the real tool would do, and this one does not.
+ToolError not_modelled(std::string_view tool, std::string_view what, int status = 1);
+
+class Session {
+ public:
+  // It ends at either time, or when the condition holds.
+  struct Wait {
+    Time simulated = Time::never();
+    WallClock::time_point wall = WallClock::time_point::max();
+    std::function<bool()> is_over{};
+  };
+  struct Pause : std::suspend_always {
+    void await_suspend(std::coroutine_handle<> waiter) const { session->waiter_ = waiter; }
+    Session* session;
+  };
+
+  Session(Lab& lab, Request request) : lab_(lab), request_(std::move(request)) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  // These are for the command.
+  Lab& lab() const { return lab_; }
+  NodeId node() const { return node_; }
+  const std::string& node_name() const { return request_.node; }
+  const std::string& program() const { return request_.words[0]; }
+  Words arguments() const { return {request_.words.begin() + 1, request_.words.end()}; }
+  const std::string& input() const { return request_.input; }
+  std::filesystem::path path_of(const std::string& file) const {
+    return std::filesystem::path(request_.folder) / file;
+  }
+  bool is_interrupted() const { return is_interrupted_; }
+  // Its client has not yet taken what it printed.
+  bool is_backed_up() const;
+
+  void write(std::string_view text);
+  template <class... Arguments>
+  void print(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    write(fmt::format(format, std::forward<Arguments>(arguments)...));
+  }
+  // A line or more, on standard error.
+  void complain(std::string_view lines);
+  // What only a model could say, marked as ours.
+  void explain(std::string_view sentence) { complain(fmt::format("rocelab: {}", sentence)); }
+
+  template <class Condition>
+  Pause until(Condition is_over, Time deadline = Time::never()) {
+    wait_ = {.simulated = deadline, .is_over = is_over};
+    return {{}, this};
+  }
+  template <class Condition>
+  Pause until(Condition is_over, WallClock::time_point deadline) {
+    wait_ = {.wall = deadline, .is_over = is_over};
+    return {{}, this};
+  }
+  // Does it in a copy of the whole process, which may take long and ruin the lab that it has.
+  Task in_a_copy(std::function<std::string()> work);
+
+  // These are for the server.
+  void start();
+  // Returns whether it ran.
+  bool resume_if_due();
+  void interrupt() { is_interrupted_ = true; }
+  bool is_over() const { return !task_; }
+  const Wait& wait() const { return wait_; }
+  // Whole messages.
+  std::string& outbox() { return outbox_; }
+
+ private:
+  Task run();
+  void resume();
+
+  Lab& lab_;
+  Request request_;
+  NodeId node_ = 0;
+  bool is_interrupted_ = false;
+  std::string outbox_;
+  Wait wait_;
+  std::coroutine_handle<> waiter_;
+  std::optional<Task> task_;
+};
+
+}  // namespace rocelab

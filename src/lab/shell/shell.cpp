@@ -1,0 +1,95 @@
+#include "lab/shell/shell.h"
+
+#include <fmt/format.h>
+
+#include "core/process.h"
+#include "core/text.h"
+#include "lab/commands.h"
+#include "lab/process/client.h"
+
+namespace rocelab {
+namespace {
+
+std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+}  // namespace
+
+void install_shell(const LabHome& home, const Topology& topology) {
+  std::filesystem::remove_all(home.commands());
+  std::filesystem::create_directory(home.commands());
+  std::filesystem::create_symlink(this_program(), home.commands() / "rocelab");
+  for (const LabCommand& command : lab_commands()) {
+    if (command.place != Place::kLab)
+      std::filesystem::create_symlink("rocelab", home.commands() / command.name);
+  }
+  write_text_file(home.bashrc(), bashrc_files()[0].text);
+  write_text_file(home.folder() / "nodes",
+                  fmt::format("{}\n", fmt::join(names_of(topology.nodes()), "\n")));
+}
+
+std::string shell_mark(const LabHome& home) { return "ROCELAB_FOLDER=" + home.folder().string(); }
+
+void become(std::vector<std::string> command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+  const bool is_missing = errno == ENOENT;
+  fmt::print(stderr, "{}: {}\n", command[0],
+             is_missing ? "command not found" : std::generic_category().message(errno));
+  _exit(is_missing ? 127 : 126);
+}
+
+void enter_node(const LabHome& home, const std::string& node, std::vector<std::string> command) {
+  const std::string answer = ask(home, {{}, {"lab login", node}});
+  const std::vector<std::string_view> login = lines_of(answer);
+  const std::string commands = home.commands();
+  const std::string path = environment("PATH").empty() ? "/usr/bin:/bin" : environment("PATH");
+  for (const auto& [name, value] : std::initializer_list<std::pair<const char*, std::string>>{
+           {"PATH", path.starts_with(commands + ":") ? path : commands + ":" + path},
+           {"ROCELAB_LAB", home.name()},
+           {"ROCELAB_FOLDER", home.folder()},
+           {"ROCELAB_HISTORY", home.history()},
+           {"ROCELAB_NODE", std::string(login.at(0))},
+           {"ROCELAB_PROMPT", std::string(login.at(1))}})
+    setenv(name, value.c_str(), 1);
+  // One word with spaces in it is a line for the shell, as it would be for ssh.
+  if (command.size() == 1 && command[0].find(' ') != std::string::npos &&
+      access(command[0].c_str(), X_OK) != 0)
+    command.insert(command.begin(), {"bash", "--norc", "-c"});
+  if (command.empty()) command = {"bash", "--rcfile", home.bashrc()};
+  become(std::move(command));
+}
+
+std::optional<std::string> real_program(const std::string& name) {
+  const std::string path = environment("PATH") + ":/usr/sbin:/sbin";
+  for (const std::string_view folder : split(path, ":")) {
+    const std::filesystem::path program = std::filesystem::path(folder) / name;
+    std::error_code not_a_link;
+    if (access(program.c_str(), X_OK) == 0 &&
+        std::filesystem::read_symlink(program, not_a_link) != "rocelab")
+      return program;
+  }
+  return std::nullopt;
+}
+
+std::optional<int> run_as_node_command(int argc, char** argv) {
+  const LabCommand* const command =
+      argc > 0 ? find_lab_command(std::filesystem::path(argv[0]).filename().string()) : nullptr;
+  if (command == nullptr) return std::nullopt;
+  Request request{environment("ROCELAB_NODE"), {argv, argv + argc}};
+  request.words[0] = command->name;
+  try {
+    if (request.node.empty())
+      throw ToolError(
+          fmt::format("{}: this is a lab's command; use 'rocelab lab exec'", command->name), 2);
+    const LabHome home(environment("ROCELAB_LAB"), environment("ROCELAB_FOLDER"));
+    return command->local != nullptr ? command->local(home, request) : relay(home, request);
+  } catch (const ToolError& refusal) {
+    fmt::print(stderr, "{}\n", refusal.what());
+    return refusal.status();
+  }
+}
+
+}  // namespace rocelab

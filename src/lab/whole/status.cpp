@@ -1,0 +1,141 @@
+// `lab status`, and the two small requests behind entering a node and turning it off and on.
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "formats/node_names.h"
+#include "lab/commands.h"
+#include "lab/perftest/connection.h"
+#include "lab/whole/traffic.h"
+#include "report/findings_json.h"
+#include "report/terminal.h"
+
+namespace rocelab {
+namespace {
+
+constexpr size_t kMostListed = 40;
+
+Words addresses_of(Lab& lab, NodeId id) {
+  Words texts;
+  if (lab.topology().node(id).is_switch) return texts;
+  for (const std::vector<HostAddress>& of_port : lab.scenario().host(id).addresses) {
+    for (const HostAddress address : of_port) texts.push_back(to_string(address));
+  }
+  return texts;
+}
+
+std::string roce_mode_at(Lab& lab, NodeId id) {
+  const std::string& mode = lab.scenario().switch_at(id).qos.roce_mode;
+  return mode.empty() && lab.switch_at(id).runs_nvue ? "off" : mode;
+}
+
+Json status_json(Lab& lab) {
+  Json nodes = Json::array();
+  for (NodeId id = 0; id < lab.topology().nodes().size(); ++id) {
+    const NodeSpec& node = lab.topology().node(id);
+    Json& entry =
+        nodes.emplace_back(Json{{"name", node.name}, {"kind", node.is_switch ? "switch" : "host"}});
+    if (node.is_switch) {
+      entry["roce"] = roce_mode_at(lab, id);
+    } else {
+      entry["addresses"] = addresses_of(lab, id);
+      entry["devices"] = names_of(lab.host(id).devices);
+    }
+  }
+  Json traffic = Json::array();
+  for (const auto& [stream, flows] : running_traffic(lab)) {
+    traffic.push_back({{"from", lab.topology().node(stream.source).name},
+                       {"to", lab.topology().node(stream.destination).name},
+                       {"kind", stream.kind},
+                       {"tos", stream.tos},
+                       {"flows", flows.size()}});
+  }
+  return {{"format", 1},
+          {"name", lab.name()},
+          {"scenario", lab.loaded().name},
+          {"pid", getpid()},
+          {"simulated_ns", lab.now().ns()},
+          {"wall_seconds", as_duration(WallClock::now() - lab.pace().start()).seconds()},
+          {"pace", lab.pace().recent()},
+          {"nodes", nodes},
+          {"traffic", traffic},
+          {"findings", findings_json(lab.simulation().troubles())}};
+}
+
+void print_table(Session& session, Rows rows) {
+  const size_t more = rows.size() - std::min(rows.size(), kMostListed + 1);
+  rows.resize(rows.size() - more);
+  if (rows.size() > 1) session.print("\n{}", terminal_table(rows));
+  if (more > 0) session.print("  and {} more; --json has them all\n", fmt::group_digits(more));
+}
+
+}  // namespace
+
+void lab_status(Session& session) {
+  Lab& lab = session.lab();
+  const Topology& topology = lab.topology();
+  if (!session.arguments().empty()) return session.write(json_text(status_json(lab)));
+  const RunningTraffic traffic = running_traffic(lab);
+  session.print("Lab {} is up, from {}: {}\n\n", lab.name(), lab.loaded().name,
+                scenario_heading(lab.scenario()));
+  session.print("  Time  {} simulated in {}, by process {}\n  Pace  {:.2f} of real time{}\n",
+                rounded(lab.now().since_zero()),
+                rounded(as_duration(WallClock::now() - lab.pace().start())), getpid(),
+                lab.pace().recent(),
+                lab.now() >= Pace::kEnd ? "; its clock has run out, so take it down and up"
+                : traffic.empty()       ? ", with no flows"
+                                        : "");
+  Rows switches{{"Switch", "RoCE", "Pending changes"}};
+  Rows hosts{{"Host", "Device", "Address"}};
+  for (NodeId id = 0; id < topology.nodes().size(); ++id) {
+    const std::string& name = topology.node(id).name;
+    if (topology.node(id).is_switch) {
+      switches.push_back({name, roce_mode_at(lab, id),
+                          lab.switch_at(id).pending == lab.switch_at(id).applied ? "no" : "yes"});
+    } else {
+      hosts.push_back({name, RdmaHost(lab, id).names(),
+                       fmt::format("{}", fmt::join(addresses_of(lab, id), ", "))});
+    }
+  }
+  Rows work{{"From", "To", "Running"}};
+  for (const auto& [stream, flows] : traffic) {
+    work.push_back({topology.node(stream.source).name, topology.node(stream.destination).name,
+                    fmt::format("{}, ToS {}, {}", stream.kind, stream.tos,
+                                count_of(std::ssize(flows), "flow"))});
+  }
+  for (const std::shared_ptr<PerftestServer>& server : lab.servers()) {
+    const PerftestSettings& its = server->settings;
+    if (!server->is_taken)
+      work.push_back({"", topology.node(its.node).name,
+                      fmt::format("{} waits on port {}", its.program, its.tcp_port)});
+  }
+  for (const Rows& rows : {switches, hosts, work}) print_table(session, rows);
+  session.write(terminal_findings(lab.simulation().troubles()));
+}
+
+// Prints the node's own name, and the start of its prompt.
+void lab_login(Session& session) {
+  Lab& lab = session.lab();
+  const std::string wanted = session.arguments().at(0);
+  if (is_jump_host_of(lab.topology(), wanted)) return session.print("{0}\nubuntu@{0}\n", wanted);
+  std::string name = wanted;
+  for (const NodeId host : parse_address(wanted) ? lab.topology().hosts() : std::vector<NodeId>()) {
+    for (const std::string& address : addresses_of(lab, host)) {
+      if (address.starts_with(wanted + "/")) name = lab.topology().node(host).name;
+    }
+  }
+  const NodeId id = NodeNames(lab.topology()).node(name, {"lab " + lab.name()});
+  session.print(fmt::runtime(lab.topology().node(id).is_switch ? "{0}\ncumulus@{0}:mgmt\n"
+                                                               : "{0}\nubuntu@{0}\n"),
+                name);
+}
+
+void lab_power_cycle(Session& session) {
+  Lab& lab = session.lab();
+  const std::string name = session.arguments().at(0);
+  const NodeId id = NodeNames(lab.topology()).node(name, {"lab " + lab.name()});
+  lab.power_cycle(id);
+  session.print(
+      "{} is back, with {}.\n", name,
+      lab.topology().node(id).is_switch ? "its saved configuration" : "the scenario's settings");
+}
+
+}  // namespace rocelab

@@ -1,0 +1,68 @@
+// A simulation that has no end, on one thread. Its scenario may change between steps, and
+// applications open flows of their own beside the scenario's.
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "run/simulation.h"
+
+namespace rocelab {
+
+class LiveSimulation : private Simulation {
+ public:
+  // Of applications' flows that are open at once, and of those that results() remembers.
+  static constexpr size_t kMostOpen = 65'536;
+  static constexpr size_t kMostRemembered = 10'000;
+
+  struct Opening {
+    FlowSpec spec;
+    LiveFlow live;
+    Baselines::Path out;
+    Baselines::Path back;
+  };
+
+  // Each node must have settings of its own. Throws as a Simulation does, or a ControllerFault.
+  LiveSimulation(const Scenario& scenario, Forwarding& forwarding, FrameObserver& frames);
+
+  Fabric& fabric() { return fabric_; }
+  const Fabric& fabric() const { return fabric_; }
+  // Does the next thing before `limit`. With none, it moves the clock there and returns false.
+  bool step(Time limit);
+
+  // It starts now. Throws a std::length_error past kMostOpen.
+  FlowId open(Opening opening);
+  void close(FlowId flow);
+
+  // Controllers that have failed, and PFC deadlocks.
+  std::vector<Finding> troubles() const;
+  // So far. Nothing can be done with the simulation afterwards.
+  Results results();
+
+ private:
+  struct Record {
+    FlowResult result;
+    std::unique_ptr<FlowTrack> track{};
+    bool is_closed = false;
+  };
+  struct Open {
+    Opening opening;
+    Record* record = nullptr;  // Echoes have none.
+  };
+
+  void begin_series(Time origin);
+  void stop_scenario_traffic();
+  FlowId take_id();
+  void forget_closed_flows();
+  void follow(FlowId flow, Record& record);
+  FlowResult result_of(FlowId flow) const;
+  void add_own_flows(Results& results);
+
+  FlowId first_id_;
+  FlowId next_id_;
+  std::map<FlowId, Open> open_;
+  std::list<Record> records_;
+  std::list<Record*> followed_;
+};
+
+}  // namespace rocelab

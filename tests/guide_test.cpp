@@ -1,0 +1,142 @@
+// Types every command of a course's guide at its prompt, and looks for the output that it shows.
+#include <fmt/format.h>
+
+#include <chrono>
+#include <map>
+#include <regex>
+#include <thread>
+
+#include "core/text.h"
+#include "support/lab_fixture.h"
+
+namespace rocelab {
+namespace {
+
+struct GuideStep {
+  std::string node;  // Empty outside the lab.
+  std::string command;
+  std::vector<std::string> shown{};
+};
+
+std::vector<GuideStep> steps_of(const std::string& guide) {
+  const std::regex prompt(R"((?:\w+@([\w-]+)[\w:~]*)?\$ (.*))");
+  std::vector<GuideStep> steps;
+  bool is_inside = false;
+  for (const std::string_view view : lines_of(guide)) {
+    const std::string line(view);
+    std::smatch parts;
+    if (line.starts_with("```")) {
+      is_inside = line == "```console";
+    } else if (is_inside && std::regex_match(line, parts, prompt)) {
+      steps.push_back({parts[1], parts[2]});
+    } else if (is_inside && line.starts_with("> ")) {
+      steps.back().command += "\n" + line.substr(2);
+    } else if (is_inside && line != "...") {
+      steps.back().shown.push_back(line);
+    }
+  }
+  return steps;
+}
+
+// Spaces do not count, "..." is any text, and a figure after "~" may be off by a third.
+bool is_shown_by(const std::string& shown, std::string_view printed) {
+  const auto squeezed = [](std::string_view text) {
+    return fmt::format("{}", fmt::join(split(text, " \t"), " "));
+  };
+  std::string pattern =
+      std::regex_replace(squeezed(shown), std::regex(R"([\\^$|?*+()[\]{}.])"), R"(\$&)");
+  pattern = std::regex_replace(pattern, std::regex(R"(\\\.\\\.\\\.)"), ".*");
+  pattern = std::regex_replace(pattern, std::regex(R"(~\d+)"), R"(([\d.]+))");
+  const std::string line = squeezed(printed);
+  std::smatch figures;
+  if (!std::regex_match(line, figures, std::regex(pattern))) return false;
+  for (size_t i = 1, at = 0; i < figures.size(); ++i) {
+    at = shown.find('~', at) + 1;
+    if (std::abs(std::stod(figures[i]) / std::stod(shown.substr(at)) - 1) > 1.0 / 3) return false;
+  }
+  return true;
+}
+
+std::vector<std::string> missing_from(const std::string& output, std::vector<std::string> shown) {
+  std::erase_if(shown, [&](const std::string& one) {
+    return std::ranges::any_of(lines_of(output),
+                               [&](std::string_view line) { return is_shown_by(one, line); });
+  });
+  return shown;
+}
+
+class Guide : public LabCommandTest {
+ protected:
+  // Each node has one shell, which keeps its jobs and functions. Returns the output and the status.
+  std::pair<std::string, int> type(const GuideStep& step) {
+    auto& shell = shells_[step.node];
+    if (shell == nullptr) {
+      const std::string enter =
+          step.node.empty() ? "" : fmt::format("rocelab lab exec {} --", step.node);
+      const std::string folder = std::filesystem::path(ROCELAB_PROGRAM).parent_path();
+      shell.reset(popen(fmt::format(R"(cd {} && PATH={}:"$PATH" && exec {} bash)",
+                                    shell_word(path().string()), shell_word(folder), enter)
+                            .c_str(),
+                        "we"),
+                  pclose);
+    }
+    const std::string name = fmt::format("step{}", ++count_);
+    fmt::print(shell.get(),
+               "{{ {1}\n}} >{0} 2>&1 </dev/null; echo $? >{0}.part; mv {0}.part {0}.status\n", name,
+               step.command);
+    std::fflush(shell.get());
+    if (!eventually([&] { return std::filesystem::exists(path() / (name + ".status")); }))
+      return {"", -1};
+    // A reader would wait for this too.
+    if (step.command.ends_with("&") && step.command.find("tcpdump") != std::string::npos) {
+      EXPECT_TRUE(eventually([&] { return read(name).find("listening") != std::string::npos; }));
+    }
+    return {read(name), std::stoi(read(name + ".status"))};
+  }
+
+  static bool eventually(const std::function<bool()>& holds) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+    while (std::chrono::steady_clock::now() < deadline) {
+      if (holds()) return true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    return false;
+  }
+
+  void TearDown() override { sh("rocelab lab down"); }
+
+ private:
+  std::map<std::string, std::shared_ptr<std::FILE>> shells_;
+  int count_ = 0;
+};
+
+TEST(GuideMatching, TellsWrongOutputFromRight) {
+  EXPECT_TRUE(is_shown_by("a  [#|... ~30 x", " a [#|..#] 33.5\tx"));
+  EXPECT_FALSE(is_shown_by("a ~30 x", "a 45 x"));
+  EXPECT_FALSE(is_shown_by("tos 0x6a", "tos 0x6a,CE"));
+}
+
+TEST_F(Guide, LosslessQosDoesWhatItShows) {
+  sh(R"(cp "$SRC/courses/lossless-qos/lab.yaml" .)");
+  const std::vector<GuideStep> steps =
+      steps_of(read_text_file(source_path("courses/lossless-qos/README.md"), {}));
+  ASSERT_GT(steps.size(), 60);
+  // These only look, and a fabric takes a moment to get to what they show.
+  const std::regex looks("^cat|watch|counters.*grep|ethtool|statistic");
+  for (const GuideStep& step : steps) {
+    std::pair<std::string, int> result;
+    eventually([&] {
+      result = type(step);
+      return !std::regex_search(step.command, looks) ||
+             missing_from(result.first, step.shown).empty();
+    });
+    ASSERT_THAT(missing_from(result.first, step.shown), testing::IsEmpty()) << step.command << "\n"
+                                                                            << result.first;
+    if (step.shown.empty()) {
+      ASSERT_EQ(result.second, 0) << step.command << "\n" << result.first;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rocelab
