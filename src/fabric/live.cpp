@@ -25,6 +25,7 @@ void Fabric::add_live_flow(FlowId flow, const FlowSpec& spec, const LiveFlow& li
   if (live.verb() == Verb::kEcho) return;
   const Transport& transport =
       connection.live->transport.emplace(host(spec.source).transport().with(live.settings));
+  connection.live->messages = transport.messages_of(spec);
   connection.baseline = baselines_->along(spec, transport, out, back);
   alter_host(spec.source, [&](Host& host) { host.add_flow(flow); });
   if (live.verb() == Verb::kRead)

@@ -50,7 +50,11 @@ void Node::impair(PortId port, const Impairment& impairment, Time now) {
 
 void Node::tap(PortId port, bool tapped) {
   wires_[port].tapped = tapped;
-  wires_[port].inspected = tapped || ports_[port].impairment != Impairment();
+  const Impairment& fault = ports_[port].impairment;
+  const bool is_plain = !tapped && fault == Impairment{.longest_frame = fault.longest_frame};
+  wires_[port].inspects_above =
+      is_plain ? static_cast<uint16_t>(std::min<int64_t>(fault.longest_frame.count(), UINT16_MAX))
+               : 0;
 }
 
 void Node::follow_speed(PortId port, Time now) {

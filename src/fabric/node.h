@@ -81,7 +81,7 @@ class Node : public Actor {
     Wire& wire = wires_[port];
     wire.busy_until = now + wire.clock.time_for(packet.size());
     wire.sent.add(packet);
-    if (wire.inspected) [[unlikely]] {
+    if (packet.frame_bytes > wire.inspects_above) [[unlikely]] {
       send_inspected(port, packet, now);
     } else {
       post(wire, packet);

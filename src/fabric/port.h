@@ -72,7 +72,8 @@ struct alignas(64) Wire {
   FrameCount sent;
   Inbox* peer = nullptr;
   uint32_t peer_inlet = 0;
-  bool inspected = false;  // It is impaired or tapped.
+  // Longer frames take the slow way: all, if it is tapped or faulty, and else those past its MTU.
+  uint16_t inspects_above = UINT16_MAX;
   bool tapped = false;
 };
 

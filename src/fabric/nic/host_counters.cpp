@@ -6,14 +6,15 @@ namespace rocelab {
 void Host::count_sent(PortId port, const Packet& packet) {
   NicCounters& counters = live_->counters[port];
   counters.sent[transport_.priority_of(packet.tos)].add(packet);
-  if (packet.is_rdma()) counters.rdma_sent.add(packet);
+  if (packet.kind == PacketKind::kData) return;
+  if (!packet.is_rdma()) counters.other_sent.add(packet);
   counters.np_cnp_sent += packet.kind == PacketKind::kCnp ? 1 : 0;
 }
 
 void Host::count_received(PortId port, const Packet& packet) {
   NicCounters& counters = live_->counters[port];
   counters.received[transport_.priority_of(packet.tos)].add(packet);
-  if (packet.is_rdma()) counters.rdma_received.add(packet);
+  if (!packet.is_rdma()) counters.other_received.add(packet);
   const Connection& connection = connections_[packet.flow];
   const bool is_read = connection.live != nullptr && connection.live->verb() == Verb::kRead;
   switch (packet.kind) {

@@ -13,8 +13,7 @@ void Host::go_live() {
 
 MessageRun Host::messages_of(FlowId flow) const {
   const FlowSpec& spec = around().flows[flow];
-  if (const LiveFlow* const live = connections_[flow].live.get())
-    return live->transport->messages_of(spec);
+  if (const LiveFlow* const live = connections_[flow].live.get()) return *live->messages;
   const HostSettings& sender = around().scenario.host(spec.source);
   return {spec.size, spec.chunk.is_zero() ? sender.message : spec.chunk, sender.mtu};
 }

@@ -46,6 +46,7 @@ struct LiveFlow {
 
   // The fabric's.
   std::optional<Transport> transport{};
+  std::optional<MessageRun> messages{};
   std::optional<Reader> reader{};
   int64_t received = 0;
   int64_t completed = 0;

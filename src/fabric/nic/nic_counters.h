@@ -11,8 +11,8 @@ namespace rocelab {
 struct NicCounters {
   std::array<FrameCount, kPriorities> sent{};
   std::array<FrameCount, kPriorities> received{};
-  FrameCount rdma_sent;
-  FrameCount rdma_received;
+  FrameCount other_sent;  // Of those, what is not RDMA.
+  FrameCount other_received;
 
   int64_t rx_write_requests = 0;
   int64_t rx_read_requests = 0;

@@ -32,8 +32,10 @@ void print_statistics(Session& session, LinkEnd end) {
     line(fmt::format(fmt::runtime(form), "bytes"), count.bytes.count());
   };
   session.print("NIC statistics:\n");
-  pair("rx_vport_rdma_unicast_{}", nic.rdma_received);
-  pair("tx_vport_rdma_unicast_{}", nic.rdma_sent);
+  pair("rx_vport_rdma_unicast_{}",
+       host.received(end.port) - port.events.pfc_received - nic.other_received);
+  pair("tx_vport_rdma_unicast_{}",
+       host.wire(end.port).sent - port.events.pfc_sent - nic.other_sent);
   pair("rx_{}_phy", host.received(end.port));
   pair("tx_{}_phy", host.wire(end.port).sent);
   line("rx_pause_ctrl_phy", port.events.pfc_received.frames);
