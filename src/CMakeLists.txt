@@ -14,6 +14,10 @@ rocelab_folder(cc PUBLIC rocelab_core)
 set_target_properties(rocelab_cc PROPERTIES UNITY_BUILD OFF)
 rocelab_folder(scenario PUBLIC rocelab_cc)
 rocelab_folder(fabric PUBLIC rocelab_engine rocelab_scenario)
+# Its speed was tuned in batches of this size, which bears on what is inlined.
+if(NOT ROCELAB_SANITIZE AND CMAKE_UNITY_BUILD_BATCH_SIZE GREATER 0)
+  set_target_properties(rocelab_fabric PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
+endif()
 rocelab_folder(doca PUBLIC rocelab_scenario PRIVATE ${CMAKE_DL_LIBS})
 rocelab_folder(traffic PUBLIC rocelab_scenario)
 rocelab_folder(formats PUBLIC rocelab_scenario PRIVATE rocelab_traffic yaml-cpp

@@ -9,8 +9,8 @@ namespace rocelab {
 namespace {
 
 constexpr FlowId kBlock = FlowTable::kBlockSize;
-// Even if each open flow keeps a block to itself.
-constexpr size_t kMostIds = (LiveSimulation::kMostOpen + 1024) * kBlock;
+// A block is used again only when all its flows are over, so there are many more than may be open.
+constexpr size_t kMostIds = 16 * LiveSimulation::kMostOpen;
 
 }  // namespace
 
@@ -66,7 +66,13 @@ FlowId LiveSimulation::open(Opening opening) {
 FlowId LiveSimulation::take_id() {
   if (next_id_ % kBlock == 0) {
     forget_closed_flows();
-    for (next_id_ = first_id_; fabric_.flows().has(next_id_);) next_id_ += kBlock;
+    FlowId first = first_id_;
+    while (fabric_.flows().has(first)) {
+      first += kBlock;
+      if (first + kBlock > kMostIds + workload_.flows)
+        throw std::length_error("the lab has too many tests running");
+    }
+    next_id_ = first;
   }
   return next_id_++;
 }

@@ -34,7 +34,7 @@ class LiveSimulation : private Simulation {
   FlowId open(Opening opening);
   void close(FlowId flow);
 
-  // Controllers that have failed, and PFC deadlocks.
+  // Controllers that have failed.
   std::vector<Finding> troubles() const;
   // So far. Nothing can be done with the simulation afterwards.
   Results results();

@@ -37,6 +37,8 @@ BridgePort read_bridge_port(const std::string& name, const NvueConfig& domains,
   Vlans known = vlans_in(domains[domain]["vlan"]);
   if (native) known.set(*native);
   BridgePort port{domain, {}, one_vlan(own["access"], {}), own.has("access")};
+  if (port.is_access && !port.untagged)
+    throw InputError(own.position(), "'access' has no VLAN", "Give one, from 1 to 4094.");
   if (!port.is_access) {
     port.untagged = one_vlan(own["untagged"], native);
     port.vlans = own.has("vlan") && !own["vlan"].has("all") ? vlans_in(own["vlan"]) : known;

@@ -1,6 +1,7 @@
 // `nv config`: a switch has one pending revision, which everyone on it shares.
 #include <fmt/chrono.h>
 
+#include "core/text.h"
 #include "formats/nvue/text.h"
 #include "formats/yaml.h"
 #include "lab/nv/nv.h"
@@ -118,6 +119,9 @@ void config_history(const NvCall& call) {
 void take_file(const NvCall& call, NvueConfig config) {
   if (call.words.size() != 2)
     throw ToolError(fmt::format("Error: Incomplete Command: nv config {} FILE", call.words[0]));
+  if (trim(call.session.input()).empty())
+    throw ToolError(fmt::format(
+        "Error: {} is empty. To clear a switch, use 'nv config apply empty'.", call.words[1]));
   Inputs inputs;
   try {
     for (const NvueEdit& edit : read_nvue_text(call.session.input(), {call.words[1], 1}, inputs))

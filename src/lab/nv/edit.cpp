@@ -68,7 +68,8 @@ void check_interfaces(const NvCall& call, const NvueEdit& edit) {
   if (words.size() < 2 || words[0] != "interface") return;
   const bool makes_one = words.size() > 2 && (words[2] == "type" || words[2] == "bond");
   for (const std::string& name : expand_interfaces(words[1], {})) {
-    const std::string_view kind = split_number(name.substr(0, name.find('.'))).prefix;
+    const std::string_view kind =
+        split_number(std::string_view(name).substr(0, name.find('.'))).prefix;
     if (makes_one || call.state().pending["interface"].has(name) || kind == "vlan" ||
         kind == "lo" || kind == "eth" || kind == "bond" || kind == "peerlink")
       return;
@@ -119,8 +120,7 @@ void nv_edit(const NvCall& call, bool is_unset) {
                                                    (words.size() == 2 && words[0] == "interface"));
   if (!is_unset && !may_stand_bare && expand_edit(edit).words_known == words.size() &&
       !words_after(words).empty()) {
-    throw ToolError(fmt::format("Error: Incomplete Command: {}\n  Next comes: {}", to_string(edit),
-                                fmt::join(plain_choices(call, words), ", ")));
+    throw not_one_of("", plain_choices(call, words));
   }
   NvueConfig alone;
   if (!is_unset) alone.apply(edit);

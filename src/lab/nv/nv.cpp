@@ -115,6 +115,9 @@ void nv(Session& session) {
 }
 
 ToolError not_one_of(std::string_view word, const Words& choices) {
+  if (word.empty())
+    return ToolError(
+        fmt::format("Error: Incomplete Command\n  Next comes: {}", fmt::join(choices, ", ")));
   if (choices.empty()) return ToolError(fmt::format("Error: '{}' is not expected here", word));
   std::string text =
       fmt::format("Error: '{}' is not one of ['{}']", word, fmt::join(choices, "', '"));

@@ -23,7 +23,7 @@ struct NvCall {
   Words port_names() const;
 };
 
-// "Error: 'x' is not one of [...]", with the nearest.
+// "Error: 'x' is not one of [...]", with the nearest. With no word, the command is incomplete.
 ToolError not_one_of(std::string_view word, const Words& choices);
 
 void nv_edit(const NvCall& call, bool is_unset);

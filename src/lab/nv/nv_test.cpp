@@ -43,12 +43,13 @@ TEST(Nv, AMistypedCommandChangesNothing) {
         {"set interface swp1 link up", "'up' is not one of"},
         {"set interface swp1 link mtu 99999", "552 to 9216"},
         {"set interface swp1 bridge domain br_default access ten", "cannot be ten"},
+        {"set interface swp1 bridge domain br_default access", "has no VLAN"},
         {"set bridge domain br_default vlan 5000", "cannot be 5000"},
         {"show qos rose", "Did you mean 'roce'?"},
-        {"show interface swp1 qos roce", "['status', 'counters']"},
+        {"show interface swp1 qos roce", "Next comes: status, counters"},
         {"show qos roce --filter x", "--filter is not modelled"},
         {"config aply", "Did you mean 'apply'?"},
-        {"action clear interface swp1 qos", "is not one of"}}) {
+        {"action clear interface swp1 qos", "Incomplete Command"}}) {
     const LabRig::Job& job = rig.run("sw0", fmt::format("nv {}", line));
     EXPECT_EQ(job.status, 1) << line;
     EXPECT_THAT(job.errors, HasSubstr(words)) << line;

@@ -86,7 +86,7 @@ class Test {
     for (const Bytes size : settings_.sizes) {
       Transfer transfer(session_.lab(), connection, size);
       if (settings_.is_counted()) {
-        co_await wait(transfer, Duration::max());
+        co_await wait(transfer, Time::never());
         report(counted_result(transfer, size));
       } else {
         co_await sample(transfer, size);
@@ -113,10 +113,10 @@ class Test {
             transfer.average_rate(), transfer.take_latencies()};
   }
 
-  Task wait(const Transfer& transfer, Duration time) {
+  Task wait(const Transfer& transfer, Time deadline) {
     co_await session_.until(
         [&] { return transfer.is_done() || transfer.has_failed() || server_->session == nullptr; },
-        time == Duration::max() ? Time::never() : session_.lab().now() + time);
+        deadline);
     if (transfer.is_done() || (!transfer.has_failed() && server_->session != nullptr)) co_return 0;
     throw ToolError(
         fmt::format(" Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81\n"
@@ -130,18 +130,18 @@ class Test {
   Task sample(Transfer& transfer, Bytes size) {
     const Duration margin = settings_.runs_for_ever ? Duration() : settings_.margin;
     const Duration period = settings_.duration.value_or(5_s) - margin * 2;
-    co_await wait(transfer, margin);
+    co_await wait(transfer, session_.lab().now() + margin);
     PerftestResult result{size};
     do {
       const int64_t before = transfer.completed();
       transfer.take_latencies();
-      co_await wait(transfer, period);
+      co_await wait(transfer, session_.lab().now() + period);
       result.messages = transfer.completed() - before;
       result.average_rate = static_cast<double>(result.messages) / period.seconds();
       result.latencies = transfer.take_latencies();
       if (settings_.runs_for_ever) report(result);
     } while (settings_.runs_for_ever);
-    co_await wait(transfer, margin);
+    co_await wait(transfer, session_.lab().now() + margin);
     report(result);
     co_return 0;
   }

@@ -29,12 +29,12 @@ void install_shell(const LabHome& home, const Topology& topology) {
 
 std::string shell_mark(const LabHome& home) { return "ROCELAB_FOLDER=" + home.folder().string(); }
 
-void become(std::vector<std::string> command) {
+void become(std::vector<std::string> command, const std::string& program) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
-  execvp(words[0], words.data());
+  execvp(program.empty() ? words[0] : program.c_str(), words.data());
   const bool is_missing = errno == ENOENT;
   fmt::print(stderr, "{}: {}\n", command[0],
              is_missing ? "command not found" : std::generic_category().message(errno));

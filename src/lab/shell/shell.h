@@ -23,7 +23,7 @@ std::string shell_mark(const LabHome& home);
 // Without a command, that is an interactive shell. `node` may be an address.
 [[noreturn]] void enter_node(const LabHome& home, const std::string& node,
                              std::vector<std::string> command);
-[[noreturn]] void become(std::vector<std::string> command);
+[[noreturn]] void become(std::vector<std::string> command, const std::string& program = {});
 // The program of that name that ours stands in front of. Empty if there is none.
 std::optional<std::string> real_program(const std::string& name);
 

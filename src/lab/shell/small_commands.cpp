@@ -105,8 +105,7 @@ int local_file_tool(const LabHome& home, Request request) {
            word.starts_with("/sys/kernel/config/rdma_cm");
   };
   if (std::ranges::none_of(request.words, is_ours)) {
-    request.words[0] = real_program(request.words[0]).value_or("/bin/" + request.words[0]);
-    become(std::move(request.words));
+    become(request.words, real_program(request.words[0]).value_or("/bin/" + request.words[0]));
   }
   if (request.words[0] == "tee") request.input = read_text_file("/dev/stdin", {"tee"});
   request.words.insert(request.words.begin(), "lab sysfs");
