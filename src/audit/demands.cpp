@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace rocelab {
 namespace {
@@ -66,7 +67,7 @@ class DemandList {
     }
   }
 
-  std::vector<Demand> take() { return std::move(demands_); }
+  std::vector<Demand> take() { return std::exchange(demands_, {}); }
 
  private:
   std::vector<LinkEnd> ports_towards(NodeId host) const {

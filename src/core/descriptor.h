@@ -46,8 +46,12 @@ class Descriptor {
   int number_ = -1;
 };
 
-// The end to read, and the end to write.
-inline std::pair<Descriptor, Descriptor> new_pipe(int flags = 0) {
+struct Pipe {
+  Descriptor reading;
+  Descriptor writing;
+};
+
+inline Pipe new_pipe(int flags = 0) {
   std::array<int, 2> ends{};
   must(pipe2(ends.data(), O_CLOEXEC | flags), "pipe");
   return {Descriptor(ends[0]), Descriptor(ends[1])};

@@ -15,7 +15,7 @@ enum class Place : uint8_t { kLab, kNodes, kHosts, kSwitches };
 using Immediate = void(Session&);
 using Waiting = Task(Session&);
 // It runs in the user's own process. The request has the node, and all the words as typed.
-using Local = int(const LabHome&, Request);
+using Local = int(const LabHome&, const Request&);
 
 struct LabCommand {
   std::string_view name;

@@ -56,14 +56,15 @@ Options::Options(std::string tool, const Words& arguments, std::span<const Flag>
 }
 
 const std::string* Options::find(std::string_view name) const {
-  for (auto entry = given_.rbegin(); entry != given_.rend(); ++entry) {
-    if (entry->first->name == name) return &entry->second;
+  const std::string* last = nullptr;
+  for (const auto& [flag, value] : given_) {
+    if (flag->name == name) last = &value;
   }
-  return nullptr;
+  return last;
 }
 
-std::string Options::text(std::string_view name, std::string otherwise) const {
-  return has(name) ? *find(name) : std::move(otherwise);
+std::string Options::text(std::string_view name, const std::string& otherwise) const {
+  return has(name) ? *find(name) : otherwise;
 }
 
 std::optional<int64_t> Options::integer(std::string_view name, int64_t least, int64_t most) const {

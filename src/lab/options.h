@@ -30,7 +30,7 @@ class Options {
   bool has(std::string_view name) const { return find(name) != nullptr; }
   // The last that was given, or null.
   const std::string* find(std::string_view name) const;
-  std::string text(std::string_view name, std::string otherwise = {}) const;
+  std::string text(std::string_view name, const std::string& otherwise = {}) const;
   // These throw a ToolError for what is no number, or is out of range.
   std::optional<int64_t> integer(std::string_view name, int64_t least, int64_t most) const;
   std::optional<double> number(std::string_view name, double least, double most) const;

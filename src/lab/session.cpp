@@ -69,14 +69,14 @@ void Session::complain(std::string_view lines) {
 }
 
 Task Session::in_a_copy(std::function<std::string()> work) {
-  const std::pair<Descriptor, Descriptor> answer = new_pipe(O_NONBLOCK);
+  const Pipe answer = new_pipe(O_NONBLOCK);
   const pid_t id = must(fork(), "fork");
-  if (id == 0) work_and_exit(work, answer.second.get());
+  if (id == 0) work_and_exit(work, answer.writing.get());
   Child child(id);
   std::optional<bool> succeeded;
   while (!(succeeded = child.has_succeeded()))
     co_await until([] { return false; }, WallClock::now() + std::chrono::milliseconds(10));
-  const std::string text = answer.first.read_to_end();
+  const std::string text = answer.reading.read_to_end();
   if (!*succeeded) throw std::runtime_error(text.empty() ? "that crashed; the lab runs on" : text);
   write(text);
   co_return 0;

@@ -24,8 +24,7 @@ std::string table_text(const View::Table& table, bool is_titled) {
     rows.emplace_back();
     for (const Cell& cell : cells) rows.back().push_back(cell.text);
   }
-  const std::string body =
-      table.rows.empty() ? "No Data\n" : nv_table(rows, is_titled ? "    " : "");
+  std::string body = table.rows.empty() ? "No Data\n" : nv_table(rows, is_titled ? "    " : "");
   if (!is_titled) return body;
   return fmt::format("{}\n{:=<{}}\n{}", table.title, "", table.title.size() + 3, body);
 }

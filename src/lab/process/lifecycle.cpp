@@ -115,13 +115,13 @@ std::string bring_up(const LabHome& home, const std::filesystem::path& scenario,
                      ScenarioChanges changes, bool fresh) {
   changes.needs_traffic = false;
   const bool had_crashed = home.has_crashed();
-  auto [ours, theirs] = new_pipe();
+  Pipe pipe = new_pipe();
   if (must(fork(), "fork") == 0) {
     setsid();
     // One that is started from another lab's shell must not go down with that lab.
     if (char* const mark = std::getenv("ROCELAB_FOLDER")) *mark = '\0';
     for (const int signal : {SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
-    dup2(theirs.get(), kNewsFile);
+    dup2(pipe.writing.get(), kNewsFile);
     fcntl(kNewsFile, F_SETFD, FD_CLOEXEC);
     closefrom(kNewsFile + 1);
     try {
@@ -131,8 +131,8 @@ std::string bring_up(const LabHome& home, const std::filesystem::path& scenario,
     }
     _exit(0);
   }
-  theirs = {};
-  const std::string news = ours.read_to_end();
+  pipe.writing = {};
+  const std::string news = pipe.reading.read_to_end();
   if (news.empty()) throw std::runtime_error("the lab crashed as it started");
   if (news[0] == kHasFailed) throw std::runtime_error(news.substr(1));
   return (had_crashed ? "The last lab of this name had crashed.\n" : "") + news.substr(1);

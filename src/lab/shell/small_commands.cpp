@@ -11,7 +11,7 @@
 namespace rocelab {
 
 // The management network is taken to be out of band, so every node can be reached.
-int local_ssh(const LabHome& home, Request request) {
+int local_ssh(const LabHome& home, const Request& request) {
   const SshCall call = ssh_call_of(request.words);
   if (call.host.empty()) throw ToolError("usage: ssh [user@]NODE [command]", 255);
   for (const std::string& word : request.words) {
@@ -33,7 +33,7 @@ int local_ssh(const LabHome& home, Request request) {
   }
 }
 
-int local_sudo(const LabHome& home, Request request) {
+int local_sudo(const LabHome& home, const Request& request) {
   Words words(request.words.begin() + 1, request.words.end());
   bool wants_shell = false;
   while (!words.empty() && words[0].starts_with('-')) {
@@ -51,14 +51,14 @@ int local_sudo(const LabHome& home, Request request) {
   become(std::move(words));
 }
 
-int local_hostname(const LabHome& /*home*/, Request request) {
+int local_hostname(const LabHome& /*home*/, const Request& request) {
   if (request.words.size() > 1 && request.words[1] != "-s" && request.words[1] != "-f")
     throw not_modelled("hostname", request.words[1]);
   fmt::print("{}\n", request.node);
   return 0;
 }
 
-int local_modprobe(const LabHome& /*home*/, Request request) {
+int local_modprobe(const LabHome& /*home*/, const Request& request) {
   for (size_t i = 1; i < request.words.size(); ++i) {
     const std::string& name = request.words[i];
     if (name.starts_with('-')) throw not_modelled("modprobe", name);
@@ -68,15 +68,15 @@ int local_modprobe(const LabHome& /*home*/, Request request) {
   return 0;
 }
 
-int local_mount(const LabHome& /*home*/, Request request) {
+int local_mount(const LabHome& /*home*/, const Request& request) {
   if (request.words.size() > 1) throw not_modelled("mount", "mounting");
   fmt::print("sysfs on /sys type sysfs (rw)\nconfigfs on /sys/kernel/config type configfs (rw)\n");
   return 0;
 }
 
-int local_attended(const LabHome& home, Request request) { return relay(home, request, {}); }
+int local_attended(const LabHome& home, const Request& request) { return relay(home, request, {}); }
 
-int local_absent(const LabHome& /*home*/, Request request) {
+int local_absent(const LabHome& /*home*/, const Request& request) {
   throw ToolError(
       fmt::format("{}: not modelled in the lab, and the real one is not run from its "
                   "shells{}",
@@ -86,7 +86,8 @@ int local_absent(const LabHome& /*home*/, Request request) {
 }
 
 // The lab must never wait for a file, which may be a pipe.
-int local_nv(const LabHome& home, Request request) {
+int local_nv(const LabHome& home, const Request& typed) {
+  Request request = typed;
   const Words& words = request.words;
   if (words.size() == 4 && words[1] == "config" && (words[2] == "patch" || words[2] == "replace")) {
     try {
@@ -99,7 +100,8 @@ int local_nv(const LabHome& home, Request request) {
 }
 
 // cat, tee, mkdir and ls are the real ones, except on the RDMA files of /sys.
-int local_file_tool(const LabHome& home, Request request) {
+int local_file_tool(const LabHome& home, const Request& typed) {
+  Request request = typed;
   const auto is_ours = [](const std::string& word) {
     return word.starts_with("/sys/class/infiniband") ||
            word.starts_with("/sys/kernel/config/rdma_cm");

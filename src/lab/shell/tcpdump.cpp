@@ -106,7 +106,7 @@ pid_t start_reader(Words command, const Descriptor& input, const Descriptor& err
 
 }  // namespace
 
-int local_tcpdump(const LabHome& home, Request request) {
+int local_tcpdump(const LabHome& home, const Request& request) {
   const Options options("tcpdump", {request.words.begin() + 1, request.words.end()}, kTcpdumpFlags);
   if (options.has("list-interfaces")) return relay(home, capture_request(options, request.node));
   const std::optional<std::string> real = real_program("tcpdump");
@@ -124,15 +124,15 @@ int local_tcpdump(const LabHome& home, Request request) {
   command.insert(command.end(), {"-r", "-"});
   const Request capture = capture_request(options, request.node);
 
-  auto [input, frames] = new_pipe();
-  auto [complaints, errors] = new_pipe();
-  const pid_t reader = start_reader(std::move(command), input, errors);
-  input = {};
-  errors = {};
+  Pipe frames = new_pipe();
+  Pipe errors = new_pipe();
+  const pid_t reader = start_reader(std::move(command), frames.reading, errors.writing);
+  frames.reading = {};
+  errors.writing = {};
   std::string counts;
-  const int status = relay(home, capture, {frames.get(), &counts});
-  frames = {};
-  const std::string said = complaints.read_to_end();
+  const int status = relay(home, capture, {frames.writing.get(), &counts});
+  frames.writing = {};
+  const std::string said = errors.reading.read_to_end();
   int its_status = 0;
   waitpid(reader, &its_status, 0);
   if (status != 0) return status;
