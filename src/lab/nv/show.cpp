@@ -97,7 +97,9 @@ Found from_trees(const NvueConfig& operational, const NvueConfig& applied, const
     there = &next;
     written = &(*written)[words[used]];
   }
-  return {{{"", tree_view(*there, *written)}}, used};
+  View view;
+  add_rows(*there, *written, "", view);
+  return {{{"", view}}, used};
 }
 
 Found find_views(const NvCall& call) {
@@ -177,10 +179,8 @@ Cell cell_of(std::string_view key, const NvueConfig& values) {
   return is_size ? Cell(Bytes::from(*count)) : Cell(*count);
 }
 
-View tree_view(const NvueConfig& operational, const NvueConfig& applied) {
-  View view;
-  add_rows(operational, applied, "", view);
-  return view;
+Cell threshold_cell(const Marking& marking, Bytes size, double share) {
+  return marking.relative ? Cell(fmt::format("{:.0f}%", 100 * share)) : Cell(size);
 }
 
 std::string indexes_of(std::span<const uint8_t> map, uint32_t value) {

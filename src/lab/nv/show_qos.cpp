@@ -116,12 +116,9 @@ View port_marking_view(const Shown& shown) {
   for (uint32_t index = 0; index < kPriorities; ++index) {
     const Marking marking = shown.model().marking_of(shown.port, index);
     if (!marking.ecn && !marking.red) continue;
-    const auto threshold = [&](Bytes size, double share) {
-      return marking.relative ? Cell(fmt::format("{:.0f}%", 100 * share)) : Cell(size);
-    };
     table.rows.push_back({index, enabled_if(marking.ecn), enabled_if(marking.red),
-                          threshold(marking.curve.min, marking.min_share),
-                          threshold(marking.curve.max, marking.max_share),
+                          threshold_cell(marking, marking.curve.min, marking.min_share),
+                          threshold_cell(marking, marking.curve.max, marking.max_share),
                           std::lround(100 * marking.curve.probability)});
   }
   return of_one_table(std::move(table));

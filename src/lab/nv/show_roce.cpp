@@ -103,14 +103,13 @@ View::Table pool_status(const Shown& shown) {
 }
 
 void add_marking(const PortQos& port, const Marking& marking, const char* mode, View& view) {
-  const auto threshold = [&](Bytes size, double share) {
-    return marking.relative ? Cell(fmt::format("{:.0f}%", 100 * share)) : Cell(size);
-  };
   view.row("congestion-control/congestion-mode", marking.ecn ? mode : "-");
   view.row("congestion-control/enabled-tc", list_or_dash(marking_classes(port)));
   if (!marking.ecn) return;
-  view.row("congestion-control/max-threshold", threshold(marking.curve.max, marking.max_share));
-  view.row("congestion-control/min-threshold", threshold(marking.curve.min, marking.min_share));
+  view.row("congestion-control/max-threshold",
+           threshold_cell(marking, marking.curve.max, marking.max_share));
+  view.row("congestion-control/min-threshold",
+           threshold_cell(marking, marking.curve.min, marking.min_share));
   view.row("congestion-control/probability", std::lround(100 * marking.curve.probability));
 }
 

@@ -46,8 +46,9 @@ ViewMaker port_counters_view, qos_counters_view, roce_counters_view, all_roce_co
 ViewMaker interfaces_view, interface_view, link_view, port_bridge_view, system_view;
 View bridge_view(const Shown& shown, const std::string& domain);
 
-// Of a piece of configuration, and of one setting in it.
-View tree_view(const NvueConfig& operational, const NvueConfig& applied);
+// One end of a marking's curve: its size or, if the curve is relative, its share.
+Cell threshold_cell(const Marking& marking, Bytes size, double share);
+// Of one setting in a configuration.
 Cell cell_of(std::string_view key, const NvueConfig& values);
 // "24,25,26", of the indexes that hold the value.
 std::string indexes_of(std::span<const uint8_t> map, uint32_t value);

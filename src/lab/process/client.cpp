@@ -2,15 +2,14 @@
 
 #include <limits.h>
 #include <poll.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 
 #include <array>
-#include <csignal>
 #include <functional>
 #include <thread>
 
 #include "core/text.h"
+#include "lab/process/signals.h"
 
 namespace rocelab {
 namespace {
@@ -68,11 +67,7 @@ void write_all(int file, std::string_view bytes) {
 class Attendant {
  public:
   Attendant(Conversation& conversation, int output) : conversation_(conversation), output_(output) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) sigaddset(&signals, signal);
-    sigprocmask(SIG_BLOCK, &signals, nullptr);
-    signals_ = Descriptor(must(signalfd(-1, &signals, SFD_CLOEXEC), "signalfd"));
+    signals_ = hold_back({SIGINT, SIGTERM, SIGHUP, SIGPIPE});
   }
 
   void wait_for_lab() {

@@ -1,10 +1,10 @@
 #include "lab/process/server.h"
 
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 
 #include <array>
-#include <csignal>
+
+#include "lab/process/signals.h"
 
 namespace rocelab {
 namespace {
@@ -18,11 +18,7 @@ constexpr size_t kMostUnread = 64 << 20;
 }  // namespace
 
 Server::Server(Lab& lab, Descriptor listener) : lab_(lab), listener_(std::move(listener)) {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
-  signals_ = Descriptor(must(signalfd(-1, &signals, SFD_CLOEXEC), "signalfd"));
+  signals_ = hold_back({SIGINT, SIGTERM});
 }
 
 void Server::run() {

@@ -2,12 +2,12 @@
 #include <sys/wait.h>
 
 #include <array>
-#include <csignal>
 
 #include "core/text.h"
 #include "lab/commands.h"
 #include "lab/options.h"
 #include "lab/process/client.h"
+#include "lab/process/signals.h"
 #include "lab/shell/shell.h"
 
 namespace rocelab {
@@ -95,10 +95,7 @@ Request capture_request(const Options& options, const std::string& node) {
 pid_t start_reader(Words command, const Descriptor& input, const Descriptor& errors) {
   const pid_t id = must(fork(), "fork");
   if (id != 0) return id;
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  hold_back({SIGINT, SIGTERM});
   dup2(input.get(), STDIN_FILENO);
   dup2(errors.get(), STDERR_FILENO);
   become(std::move(command));
