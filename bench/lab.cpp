@@ -13,9 +13,9 @@ namespace {
 
 class BenchLab {
  public:
-  BenchLab() {
+  explicit BenchLab(std::string_view scenario) {
     setenv("ROCELAB_LABS", folder_.path().c_str(), 1);
-    write_text_file(folder_.path() / "lab.yaml", "topology: {star: {hosts: 9}}");
+    write_text_file(folder_.path() / "lab.yaml", scenario);
     must_run({ROCELAB_PROGRAM, "lab", "up", folder_.path() / "lab.yaml"});
   }
   BenchLab(const BenchLab&) = delete;
@@ -26,19 +26,44 @@ class BenchLab {
     return {ROCELAB_PROGRAM, "lab", "exec", node, "--", "bash", "-c", line};
   }
 
+  std::string folder() const { return shell_word(folder_.path().string()); }
+
  private:
   TempFolder folder_;
 };
+
+// Each frame from the wire crosses three pipes, and each that goes to it one.
+void bench_marking(const Options& options) {
+  const BenchLab lab("topology: {loopback: {}}");
+  must_run(BenchLab::on("bf3",
+                        fmt::format("cd {} && meson setup build {} && ninja -C build", lab.folder(),
+                                    shell_word(ROCELAB_SOURCE "/examples/bluefield"))));
+  const auto with = [&](std::string_view flags) {
+    return BenchLab::on("bf3", fmt::format(R"(cd {}; build/marker -- {} >log & marker=$!
+      until [ -s log ]; do sleep 0.01; done
+      ip netns exec ns0 ib_write_bw -R & ip netns exec ns1 ib_write_bw -R -D 4 10.0.0.1
+      kill $marker; wait; rm log)",
+                                           lab.folder(), flags));
+  };
+  const std::vector<Measured> runs = median_runs(
+      {with("--percent 100"), with("--percent 12.5"), with("--pcap /dev/null")}, options.runs);
+  fmt::print(
+      "\none 100G flow through three pipes: {:.2f} of real time with all marked, {:.2f} with one "
+      "in eight, and "
+      "{:.2f} with all copied to a queue too\n",
+      Seconds(4) / runs[0].wall, Seconds(4) / runs[1].wall, Seconds(4) / runs[2].wall);
+}
 
 }  // namespace
 
 void bench_lab(const Options& options) {
   if (!options.wants("lab")) return;
-  const BenchLab lab;
+  bench_marking(options);
+  const BenchLab lab("topology: {star: {hosts: 9}}");
   const Measured flow = median_runs(
       {BenchLab::on("h1", "ssh h0 ib_write_bw -R & ib_write_bw -R -T 106 -D 4 h0; wait")},
       options.runs)[0];
-  fmt::print("\none 100G flow in a lab: {:.2f} of real time\n", Seconds(4) / flow.wall);
+  fmt::print("one 100G flow in a lab: {:.2f} of real time\n", Seconds(4) / flow.wall);
 
   must_run(BenchLab::on("h0", R"(for n in {1..8}; do
     ib_write_bw -R -p $n & ssh h$n ib_write_bw -R -T 106 -p $n --run_infinitely h0 &

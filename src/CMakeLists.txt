@@ -52,6 +52,8 @@ rocelab_embed(rocelab_traffic published_size_files traffic/sizes.h
 set(sdk "${PROJECT_SOURCE_DIR}/sdk")
 file(GLOB_RECURSE sdk_files CONFIGURE_DEPENDS "${sdk}/*.h" "${sdk}/*.c")
 rocelab_embed(rocelab_doca sdk_files doca/sources.h "${sdk}" ${sdk_files})
+file(GLOB_RECURSE controller_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/controllers/*.[ch]")
+rocelab_embed(rocelab_doca controller_files doca/sources.h "${PROJECT_SOURCE_DIR}" ${controller_files})
 target_include_directories(rocelab_doca PUBLIC "${sdk}/include")
 # Only users' libraries call the SDK's functions, so the linker must be told to keep and export them.
 target_link_options(rocelab_doca INTERFACE "LINKER:--undefined=doca_pcc_dev_printf"

@@ -15,6 +15,17 @@
 #define __NV_DPA __NV_DPA_BF3
 #endif
 
+#define ROCELAB_DOCA_FROM(major, minor) \
+  (ROCELAB_DOCA_MAJOR > (major) || (ROCELAB_DOCA_MAJOR == (major) && ROCELAB_DOCA_MINOR >= (minor)))
+
+#ifdef __cplusplus
+#define ROCELAB_BEGIN_C extern "C" {
+#define ROCELAB_END_C }
+#else
+#define ROCELAB_BEGIN_C
+#define ROCELAB_END_C
+#endif
+
 #define DOCA_STABLE
 #define DOCA_EXPERIMENTAL
 

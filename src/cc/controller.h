@@ -2,6 +2,7 @@
 // Events go in; a pacing rate comes out, and perhaps a window.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -28,6 +29,14 @@ struct EventTiming {
   int64_t queue_events = 1024;
 };
 
+// Of the events for whichever programs a NIC has run, by the API's number of each type.
+struct EventCounts {
+  static constexpr size_t kTxWithProbe = 7;  // Only among the dropped.
+
+  std::array<int64_t, 8> handled{};
+  std::array<int64_t, 8> dropped{};
+};
+
 // A NIC, as the code that runs on it sees it.
 struct NicView {
   uint32_t id = 0;
@@ -36,6 +45,7 @@ struct NicView {
   Duration clock_offset;
   const Bytes* sent = nullptr;  // Its port's live counts.
   const Bytes* received = nullptr;
+  EventCounts* event_counts = nullptr;  // Only a live fabric keeps them.
   EventTiming events;
 
   // Nanoseconds that wrap at 32 bits.
@@ -50,6 +60,8 @@ struct FlowContext {
   uint32_t flow = 0;
   uint32_t peer = 0;
   std::optional<uint8_t> slot{};  // Of the card's algorithms, if the flow asked for one.
+  bool is_negotiated = true;      // Otherwise it was connected in a way that agrees on no slot.
+  std::optional<uint32_t> queue_pair{};  // If an application knows it by a number.
   uint8_t tos = 0;
   uint32_t switches = 0;  // On its path.
   Time start;

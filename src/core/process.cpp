@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 
 namespace rocelab {
 namespace {
@@ -85,6 +86,14 @@ std::optional<ProcessResult> run_process(const std::vector<std::string>& command
   return ProcessResult{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                        output.text(), errors.text(),
                        seconds(usage.ru_utime) + seconds(usage.ru_stime), 1_KiB * usage.ru_maxrss};
+}
+
+ProcessState state_of(int process) {
+  std::string line;
+  std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), line);
+  if (line.empty()) return {};
+  const size_t state = line.rfind(')') + 2;
+  return {line[state], std::stoi(line.substr(state + 1))};
 }
 
 std::string environment(const char* name) {

@@ -21,6 +21,12 @@ struct ProcessResult {
 std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
                                          const std::vector<std::string>& variables = {});
 
+struct ProcessState {
+  char letter = 'Z';  // As ps shows it. One that is gone has this too.
+  int parent = 0;
+};
+ProcessState state_of(int process);
+
 // Empty if it is not set.
 std::string environment(const char* name);
 

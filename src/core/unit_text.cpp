@@ -201,6 +201,15 @@ bool parse_bool(std::string_view text, const Position& at) {
   throw InputError(at, fmt::format("'{}' is neither true nor false", text), "Write true or false.");
 }
 
+std::optional<int64_t> whole_number(std::string_view text) {
+  const bool is_hexadecimal = text.starts_with("0x");
+  if (is_hexadecimal) text.remove_prefix(2);
+  int64_t value = 0;
+  const auto [end, error] =
+      std::from_chars(text.begin(), text.end(), value, is_hexadecimal ? 16 : 10);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
 std::optional<double> plain_number(std::string_view text) {
   const auto amount = split_amount(text);
   if (!amount || !amount->unit.empty()) return std::nullopt;

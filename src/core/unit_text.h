@@ -24,6 +24,8 @@ bool parse_bool(std::string_view text, const Position& at);
 
 // The value of text that is a number and nothing else.
 std::optional<double> plain_number(std::string_view text);
+// The same, in decimal, or in hexadecimal after "0x".
+std::optional<int64_t> whole_number(std::string_view text);
 
 // Text that parses back to exactly the same value.
 std::string to_string(Duration duration);

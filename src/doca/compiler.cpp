@@ -23,7 +23,8 @@ constexpr std::string_view kUsesZtr = "ROCELAB_ZTR_RTTCC_LIBRARY";
 
 // Returns the compiler's failure, if any.
 std::optional<ProcessResult> link(const Sources& sources, std::vector<std::string> files,
-                                  fs::path& library) {
+                                  Compiled& compiled) {
+  fs::path& library = compiled.library;
   // The key is the preprocessor's output, which covers headers from outside the folder too.
   std::vector<std::string> arguments = files;
   append_words(arguments, "-E -fno-working-directory");
@@ -31,9 +32,10 @@ std::optional<ProcessResult> link(const Sources& sources, std::vector<std::strin
   const std::string key =
       digest_of(fmt::format("{} {}\n{}", fmt::join(sources.command(), " "), kLinkFlags, text));
   library = sources.cache() / fmt::format("{}.so", key);
+  compiled.uses_ztr = text.find(kUsesZtr) != std::string::npos;
   if (fs::exists(library)) return std::nullopt;
 
-  if (text.find(kUsesZtr) != std::string::npos) {
+  if (compiled.uses_ztr) {
     for (const EmbeddedFile& file : sdk_files()) {
       if (file.name.starts_with("ztr/lib/") && file.name.ends_with(".c"))
         files.push_back(sources.sdk() / file.name);
@@ -45,6 +47,7 @@ std::optional<ProcessResult> link(const Sources& sources, std::vector<std::strin
   ProcessResult result = sources.try_compiler(files);
   if (result.status != 0) return result;
   fs::rename(draft, library);
+  compiled.warnings = std::move(result.errors);
   return std::nullopt;
 }
 
@@ -77,14 +80,15 @@ Compiled compile_program(const PccBuild& build, const Position& named_at) {
   }
   const Sources sources(build, named_at);
   Compiled compiled;
-  const std::optional<ProcessResult> failure = link(sources, sources.files(), compiled.library);
+  const std::optional<ProcessResult> failure = link(sources, sources.files(), compiled);
   if (!failure) return compiled;
+  if (!build.files.empty()) sources.refuse(*failure);
 
   std::vector<std::string> kept;
   for (const std::string& file : sources.files()) {
     (is_alternative(file, sources, failure->errors) ? compiled.left_out : kept).push_back(file);
   }
-  if (compiled.left_out.empty() || link(sources, kept, compiled.library)) sources.refuse(*failure);
+  if (compiled.left_out.empty() || link(sources, kept, compiled)) sources.refuse(*failure);
   return compiled;
 }
 

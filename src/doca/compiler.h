@@ -14,6 +14,8 @@ struct Compiled {
   std::filesystem::path library;
   // Files such as law_exercise.c, which define again what law.c does.
   std::vector<std::string> left_out;
+  bool uses_ztr = false;
+  std::string warnings{};  // None if it came from the cache.
 };
 
 // A notification point is built as its sender is, from a folder of its own.

@@ -126,7 +126,14 @@ void PccFlow::on_probe_reply(const Telemetry& probe, Time now) {
 Duration PccFlow::deliver(const Event& event, Time now) {
   const bool routine =
       event.type == DOCA_PCC_DEV_EVNT_ROCE_ACK || event.flags == DOCA_PCC_DEV_TX_FLAG_ACK_EXPECTED;
-  if (!nic_.wants(event.type) || !nic_.admit(routine, now)) return {};
+  if (!nic_.wants(event.type)) return {};
+  const bool is_admitted = nic_.admit(routine, now);
+  if (EventCounts* const counts = nic_.view().event_counts) [[unlikely]] {
+    const bool has_probe = (event.flags & DOCA_PCC_DEV_TX_FLAG_RTT_REQ_SENT) != 0;
+    ++(is_admitted ? counts->handled[event.type]
+                   : counts->dropped[has_probe ? EventCounts::kTxWithProbe : event.type]);
+  }
+  if (!is_admitted) return {};
   PccContext& context = *context_;
   doca_pcc_dev_event_t raw = encode(event);
   doca_pcc_dev_results_t results{};
@@ -243,6 +250,6 @@ void PccFlow::run_internal_timer(Time now) {
   follow_context();
 }
 
-uint32_t PccFlow::qpn() const { return (kFirstQpn + id()) & kQpnMask; }
+uint32_t PccFlow::qpn() const { return flow_.queue_pair.value_or(kFirstQpn + id()) & kQpnMask; }
 
 }  // namespace rocelab

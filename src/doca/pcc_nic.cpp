@@ -107,29 +107,35 @@ bool PccNic::write_to_port(uint32_t port, const ParameterWrites& writes) {
   return accepted;
 }
 
-void PccNic::send_mailbox(std::span<const uint8_t> request, Time now) {
-  constexpr size_t kLargestResponse = 4096;
+MailboxAnswer PccNic::exchange(std::span<const uint8_t> request, size_t room, Time now) {
   place_ = {.nic = view_.id, .time = now};
   std::vector<uint8_t> sent(request.begin(), request.end());
-  sent.resize(std::max(sent.size(), kLargestResponse));
-  std::span response(reinterpret_cast<uint8_t*>(shared_.outputs.end()) - kLargestResponse,
-                     kLargestResponse);
+  sent.resize(std::max(sent.size(), kLargestMail));
+  const std::span response(reinterpret_cast<uint8_t*>(shared_.outputs.end()) - kLargestMail,
+                           kLargestMail);
   std::ranges::fill(response, 0);
   uint32_t size = 0;
-  doca_pcc_dev_error_t status = DOCA_PCC_DEV_STATUS_OK;
+  doca_pcc_dev_error_t status = DOCA_PCC_DEV_STATUS_FAIL;
   call("a mailbox message", [&](const EntryPoints& program) {
-    status = program.mailbox(sent.data(), static_cast<uint32_t>(request.size()), kLargestResponse,
-                             response.data(), &size);
+    status = program.mailbox(sent.data(), static_cast<uint32_t>(request.size()),
+                             static_cast<uint32_t>(room), response.data(), &size);
   });
-  response = response.first(std::min<size_t>(size, kLargestResponse));
-  if (status != DOCA_PCC_DEV_STATUS_OK) {
+  const std::span filled = response.first(std::min<size_t>(size, room));
+  return {static_cast<uint32_t>(status), {filled.begin(), filled.end()}};
+}
+
+void PccNic::send_mailbox(std::span<const uint8_t> request, Time now) {
+  const MailboxAnswer answer = exchange(request, kLargestMail, now);
+  const bool is_taken = answer.status == DOCA_PCC_DEV_STATUS_OK;
+  if (!is_taken) {
     shared_.tally.notes.try_emplace(
         "command-refused",
         "The mailbox handler failed. Check the message's size: each number is 4 bytes.");
   }
   if (!shared_.log.has_room(now)) return;
-  print(fmt::format("mailbox: {}, {}{:02x}", status == DOCA_PCC_DEV_STATUS_OK ? "OK" : "FAIL",
-                    response.empty() ? "no response" : "response ", fmt::join(response, "")));
+  print(fmt::format("mailbox: {}, {}{:02x}", is_taken ? "OK" : "FAIL",
+                    answer.bytes.empty() ? "no response" : "response ",
+                    fmt::join(answer.bytes, "")));
 }
 
 bool PccNic::answer_probe(doca_pcc_np_dev_request_packet& in, doca_pcc_np_dev_response_packet& out,
@@ -142,12 +148,16 @@ bool PccNic::answer_probe(doca_pcc_np_dev_request_packet& in, doca_pcc_np_dev_re
   return status == DOCA_PCC_DEV_STATUS_OK;
 }
 
+uint8_t PccNic::slot_for(std::optional<uint8_t> asked, bool is_negotiated) const {
+  if (shared_.settings.needs_negotiation && !is_negotiated) return kInternalSlot;
+  const uint8_t slot = asked.value_or(shared_.settings.slot);
+  const Slot* const declared = registry_.slot(shared_.settings.port, slot);
+  return declared != nullptr && !declared->enabled ? kInternalSlot : slot;
+}
+
 // A shared context outlives its queue pairs, and the next one finds it as they left it.
 std::shared_ptr<PccContext> PccNic::context_for(const FlowContext& flow) {
-  uint8_t slot = flow.slot.value_or(shared_.settings.slot);
-  const Slot* const declared = registry_.slot(shared_.settings.port, slot);
-  if (declared != nullptr && !declared->enabled) slot = kInternalSlot;
-
+  const uint8_t slot = slot_for(flow.slot, flow.is_negotiated);
   std::shared_ptr<PccContext> own;
   std::shared_ptr<PccContext>& context =
       shared_.settings.context_per_qp ? own : contexts_[{flow.peer, slot}];

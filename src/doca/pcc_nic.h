@@ -28,6 +28,7 @@ struct PccShared {
   FencedMemory scratch{};                          // For the context.
   FencedMemory outputs{};                          // For results, and a mailbox's response.
   PrintLog log{};
+  bool keeps_traces_raw = false;  // For a host program, which has their formats.
   PccTally tally{};
 };
 
@@ -35,6 +36,13 @@ struct ParameterWrites {
   uint32_t slot = 0;
   std::optional<uint32_t> port{};         // Empty is every port.
   std::map<uint32_t, uint32_t> values{};  // By parameter id.
+};
+
+constexpr size_t kLargestMail = 4096;
+
+struct MailboxAnswer {
+  uint32_t status;
+  std::vector<uint8_t> bytes;
 };
 
 // Each call into the program throws a ControllerFault if it fails.
@@ -53,11 +61,14 @@ class PccNic {
   void start(Time now);
   // Returns whether the program accepts them.
   bool write_parameters(const ParameterWrites& writes, Time now);
+  // The program must have a mailbox. `room`, for its answer, is at most kLargestMail.
+  MailboxAnswer exchange(std::span<const uint8_t> request, size_t room, Time now);
   // The answer goes to the log.
   void send_mailbox(std::span<const uint8_t> request, Time now);
   bool answer_probe(doca_pcc_np_dev_request_packet& in, doca_pcc_np_dev_response_packet& out,
                     uint32_t flow, Time now);
 
+  uint8_t slot_for(std::optional<uint8_t> asked, bool is_negotiated) const;
   std::shared_ptr<PccContext> context_for(const FlowContext& flow);
   bool wants(uint32_t event_type) const { return (disabled_events_ >> event_type & 1U) == 0; }
   // Whether the NIC's event queue has room. Routine events get only half of it.
@@ -74,7 +85,8 @@ class PccNic {
     ++prints_;
     return begin_trace();
   }
-  void print(std::string_view text) { shared_.log.add(place_.nic, place_.time, text); }
+  void print(std::string_view text) { shared_.log.add(printing_place(), text); }
+  void trace(const TraceRecord& record) { shared_.log.add(printing_place(), record); }
   void configure_counters(std::span<const uint32_t> ids, uint32_t* values);
   void sample_counters();
   void use_features(uint32_t features) { features_ = features; }
@@ -93,6 +105,9 @@ class PccNic {
  private:
   template <class Call>
   void call(std::string_view occasion, Call call);
+  ControllerFault::Place printing_place() const {
+    return {place_.nic, flow_ == nullptr ? ControllerFault::kNone : place_.flow, place_.time};
+  }
   bool write_to_port(uint32_t port, const ParameterWrites& writes);
   void fail(const Trap& trap, const Module& module, std::string_view occasion);
   ControllerFault fault_of(const Trap& trap, const Module& module, std::string_view occasion) const;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "cc/builtin.h"
 #include "core/unit_text.h"
 #include "doca/pcc_flow.h"
 #include "doca/probe_frame.h"
@@ -43,7 +42,7 @@ PccProgram::Part::Part(const PccSettings& settings, const Compiled& compiled,
                        const Position& named_at)
     : shared{.settings = settings,
              .copies = {compiled.library, settings.build, named_at},
-             .internal_algorithm = dcqcn().make(Parameters(dcqcn().parameters, {}))} {}
+             .internal_algorithm = settings.factory.make()} {}
 
 PccProgram::PccProgram(std::string name, const PccSettings& settings, const Position& named_at,
                        size_t shards)
@@ -129,7 +128,7 @@ void PccProgram::check(const ControllerCommand& command) const {
                                  spare_.registry().ports() - 1));
   }
   writes_of(command.parameters, command.slot, command.port);
-  if (command.mailbox && entry_points().mailbox == nullptr) {
+  if (command.mailbox && !has_mailbox()) {
     throw InputError(
         command.position, fmt::format("{} has no mailbox", name_),
         "Define doca_pcc_dev_user_mailbox_handle in it, or send the message with 'to: np'.");

@@ -20,7 +20,11 @@ class PccProgram final : public Algorithm, public ProbeResponder {
   // Compiles and loads it. Throws an InputError if that fails.
   PccProgram(std::string name, const PccSettings& settings, const Position& named_at,
              size_t shards = 1);
+  PccProgram(std::string name, const PccSettings& settings, const Position& named_at, size_t shards,
+             const Compiled& compiled);
 
+  const PccSettings& settings() const { return parts_[0].shared.settings; }
+  bool has_mailbox() const { return entry_points().mailbox != nullptr; }
   bool is_reaction_point() const { return entry_points().algo != nullptr; }
   bool is_notification_point() const { return entry_points().answer_probe != nullptr; }
 
@@ -35,6 +39,10 @@ class PccProgram final : public Algorithm, public ProbeResponder {
   void check(const ControllerCommand& command) const;
   void carry_out(const ControllerCommand& command, const NicView& nic, Time now);
   void log_events_of(uint32_t flow);
+  // Each starts when it is first needed.
+  PccNic& nic_for(const NicView& view, Time now);
+  // For one shard only.
+  PccShared& shared() { return parts_[0].shared; }
   // From now on a NIC that fails adds to `faults` and falls silent. For one shard only.
   void contain_faults(std::vector<ControllerFault>& faults) { parts_[0].shared.faults = &faults; }
 
@@ -53,15 +61,9 @@ class PccProgram final : public Algorithm, public ProbeResponder {
     std::map<uint32_t, PccNic> nics;
   };
 
-  PccProgram(std::string name, const PccSettings& settings, const Position& named_at, size_t shards,
-             const Compiled& compiled);
-
-  const PccSettings& settings() const { return parts_[0].shared.settings; }
   const EntryPoints& entry_points() const { return parts_[0].shared.copies.entry_points(); }
   // In order of id.
   std::vector<const PccNic*> all_nics() const;
-  // Each starts when it is first needed.
-  PccNic& nic_for(const NicView& view, Time now);
   ParameterWrites writes_of(const std::vector<Setting>& parameters, std::optional<uint8_t> slot,
                             std::optional<uint32_t> port) const;
   bool counts_past_declared() const;

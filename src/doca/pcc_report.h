@@ -31,6 +31,7 @@ struct DeclaredCounter {
   std::string name;
   std::string meaning{};
   Kind kind = Kind::kSum;
+  uint32_t most = UINT32_MAX;
 };
 
 struct DeclaredAlgorithm {

@@ -2,22 +2,32 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "cc/controller.h"
 #include "core/text.h"
 #include "core/units.h"
 
 namespace rocelab {
 
+struct TraceRecord {
+  int format;
+  std::array<uint64_t, 5> arguments;
+};
+
 struct PrintedLine {
   uint32_t nic;
+  uint32_t flow;
   Time time;
   std::string text;
   bool begins_print;
+  std::optional<TraceRecord> trace{};  // In place of the text.
 };
 
 class PrintLog {
@@ -31,12 +41,19 @@ class PrintLog {
     return has;
   }
 
-  void add(uint32_t nic, Time time, std::string_view text) {
-    latest_ = std::max(latest_, time);
+  void add(const ControllerFault::Place& place, const TraceRecord& trace) {
+    latest_ = std::max(latest_, place.time);
+    ++prints_;
+    lines_.push_back({place.nic, place.flow, place.time, {}, true, trace});
+  }
+
+  void add(const ControllerFault::Place& place, std::string_view text) {
+    latest_ = std::max(latest_, place.time);
     ++prints_;
     bool is_first = true;
     for (const std::string_view line : split(text, "\n"))
-      lines_.push_back({nic, time, std::string(line), std::exchange(is_first, false)});
+      lines_.push_back(
+          {place.nic, place.flow, place.time, std::string(line), std::exchange(is_first, false)});
     if (is_first) --prints_;
   }
 

@@ -28,7 +28,7 @@ class Registry {
  public:
   explicit Registry(const PccBuild& build)
       : ports_(build.dpa == Dpa::kConnectX8 ? kMostPorts : kMostPorts / 2),
-        is_early_(build.doca_major == 2 && build.doca_minor <= 5) {}
+        is_early_(build.doca <= DocaRelease{2, 5}) {}
 
   uint32_t ports() const { return ports_; }
 

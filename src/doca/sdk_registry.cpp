@@ -89,14 +89,14 @@ doca_pcc_dev_error_t doca_pcc_dev_algo_init_param(uint32_t algo_idx, uint32_t pa
 }
 
 doca_pcc_dev_error_t doca_pcc_dev_algo_init_counter(uint32_t algo_idx, uint32_t counter_id,
-                                                    uint32_t /*max_value*/,
-                                                    uint32_t /*permissions*/, uint32_t desc_size,
-                                                    uint64_t desc_addr) {
+                                                    uint32_t max_value, uint32_t /*permissions*/,
+                                                    uint32_t desc_size, uint64_t desc_addr) {
   const Uninterruptible allocating;
   DeclaredAlgorithm* const algorithm = registry().algorithm(algo_idx);
   if (algorithm == nullptr || counter_id >= algorithm->counters.size())
     return DOCA_PCC_DEV_STATUS_FAIL;
   describe(algorithm->counters[counter_id], text_at(desc_addr, desc_size));
+  algorithm->counters[counter_id].most = max_value;
   return DOCA_PCC_DEV_STATUS_OK;
 }
 

@@ -96,6 +96,7 @@ void doca_pcc_dev_trace_5(int format_id, uint64_t arg1, uint64_t arg2, uint64_t 
   PccNic& nic = PccNic::current();
   if (!nic.begin_trace()) return;
   const Uninterruptible allocating;
+  if (nic.shared().keeps_traces_raw) return nic.trace({format_id, {arg1, arg2, arg3, arg4, arg5}});
   const std::vector<std::string>& formats = nic.shared().settings.trace_formats;
   // The scenario's reader has tried each format on five numbers.
   nic.print(

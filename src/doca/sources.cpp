@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "core/digest.h"
@@ -29,6 +30,8 @@ constexpr std::string_view kCompileFlags =
 constexpr std::string_view kSanitizerFlags =
     "-fsanitize=address,undefined -fno-sanitize=alignment,shift-base";
 
+}  // namespace
+
 fs::path cache_folder() {
   fs::path folder = environment("ROCELAB_CACHE");
   if (folder.empty()) {
@@ -45,17 +48,40 @@ fs::path cache_folder() {
 }
 
 fs::path unpack_sdk(const fs::path& cache) {
+  const std::array<std::span<const EmbeddedFile>, 2> parts{sdk_files(), controller_files()};
   std::string everything;
-  for (const EmbeddedFile& file : sdk_files()) everything.append(file.name).append(file.text);
+  for (const auto files : parts) {
+    for (const EmbeddedFile& file : files) everything.append(file.name).append(file.text);
+  }
   fs::path root = cache / fmt::format("sdk-{}", digest_of(everything));
-  for (const EmbeddedFile& file : sdk_files()) {
-    const fs::path path = root / file.name;
-    if (fs::exists(path)) continue;
-    fs::create_directories(path.parent_path());
-    write_text_file(path, file.text);
+  for (const auto files : parts) {
+    for (const EmbeddedFile& file : files) {
+      const fs::path path = root / file.name;
+      if (fs::exists(path)) continue;
+      fs::create_directories(path.parent_path());
+      write_text_file(path, file.text);
+    }
   }
   return root;
 }
+
+std::vector<std::string> c_compiler() {
+  std::vector<std::string> command;
+  append_words(command, environment("CC"));
+  if (command.empty()) command.emplace_back("cc");
+  return command;
+}
+
+ProcessResult run_tool(const std::vector<std::string>& command, const Position& named_at) {
+  std::optional<ProcessResult> result = run_process(command, {"LC_ALL=C"});
+  if (!result) {
+    throw InputError(named_at, fmt::format("cannot run the C compiler '{}'", command[0]),
+                     "Install one (apt install gcc), or name yours in the CC variable.");
+  }
+  return std::move(*result);
+}
+
+namespace {
 
 // Hidden files include editors' backups and the "._" twins that macOS leaves in archives.
 // A DOCA application keeps the code for its Arm cores in host/, beside device/.
@@ -77,7 +103,9 @@ Sources::Sources(const PccBuild& build, Position named_at)
                               ? sdk_ / build.folder.substr(kInSdk.size())
                               : fs::path(build.folder);
   add_flags(build);
-  std::vector<std::string> include = find_files(folder, build);
+  files_ = build.files;
+  std::vector<std::string> include;
+  if (files_.empty()) include = find_files(folder, build);
   include.insert(include.begin(), sdk_ / "include");
   include.insert(include.end(), build.include.begin(), build.include.end());
   include.push_back(sdk_ / "sample");
@@ -85,15 +113,15 @@ Sources::Sources(const PccBuild& build, Position named_at)
 }
 
 void Sources::add_flags(const PccBuild& build) {
-  append_words(command_, environment("CC"));
-  if (command_.empty()) command_.emplace_back("cc");
+  command_ = c_compiler();
   append_words(command_, kCompileFlags);
   append_words(command_,
                fmt::format("{} {} -DROCELAB_DOCA_MAJOR={} -DROCELAB_DOCA_MINOR={} -D__NV_DPA={}",
                            build.optimize ? "-O2" : "-O0", build.sanitize ? kSanitizerFlags : "",
-                           build.doca_major, build.doca_minor,
+                           build.doca.major, build.doca.minor,
                            build.dpa == Dpa::kConnectX8 ? "__NV_DPA_CX8" : "__NV_DPA_BF3"));
   for (const std::string& define : build.defines) command_.push_back(fmt::format("-D{}", define));
+  command_.insert(command_.end(), build.flags.begin(), build.flags.end());
 }
 
 // Returns the folder and its sub-folders.
@@ -133,12 +161,7 @@ std::vector<std::string> Sources::find_files(const fs::path& folder, const PccBu
 ProcessResult Sources::try_compiler(const std::vector<std::string>& arguments) const {
   std::vector<std::string> command = command_;
   command.insert(command.end(), arguments.begin(), arguments.end());
-  std::optional<ProcessResult> result = run_process(command, {"LC_ALL=C"});
-  if (!result) {
-    throw InputError(named_at_, fmt::format("cannot run the C compiler '{}'", command[0]),
-                     "Install one (apt install gcc), or name yours in the CC variable.");
-  }
-  return std::move(*result);
+  return run_tool(command, named_at_);
 }
 
 std::string Sources::run_compiler(const std::vector<std::string>& arguments) const {

@@ -15,6 +15,17 @@ namespace rocelab {
 
 // The files of sdk/. They travel inside the program, so it needs no installed tree.
 std::span<const EmbeddedFile> sdk_files();
+// And those of controllers/, which are unpacked with them.
+std::span<const EmbeddedFile> controller_files();
+// Throws an InputError if it cannot be written to.
+std::filesystem::path cache_folder();
+// Returns where they are.
+std::filesystem::path unpack_sdk(const std::filesystem::path& cache);
+
+// The first words of a command.
+std::vector<std::string> c_compiler();
+// Throws an InputError if the compiler, or its like, cannot be started.
+ProcessResult run_tool(const std::vector<std::string>& command, const Position& named_at);
 
 // Every failure is an InputError at `named_at`.
 class Sources {

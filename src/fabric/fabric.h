@@ -63,6 +63,8 @@ class Fabric {
   void reconfigure(NodeId id);
   void follow_speed(LinkEnd port);
   void set_programs(NodeId host, HostPrograms programs);
+  // Null ends it.
+  void steer(LinkEnd host_port, Steering* steering);
   void clear_watermarks(LinkEnd port);
   // Over a time with nothing to do.
   void skip_to(Time time);

@@ -66,6 +66,10 @@ void Fabric::rebuild_transports(NodeId host, HostPrograms programs) {
   datagram_transports_[index] = Transport::for_datagrams(scenario_.host(host), *steady_rate_);
 }
 
+void Fabric::steer(LinkEnd host_port, Steering* steering) {
+  static_cast<Host&>(*nodes_[host_port.node]).steer(host_port.port, steering);
+}
+
 void Fabric::follow_speed(LinkEnd port) {
   engine_.alter(port.node, [&] { nodes_[port.node]->follow_speed(port.port, now()); });
 }

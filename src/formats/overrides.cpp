@@ -16,8 +16,11 @@ struct Choice {
   std::string_view key;
   std::string_view parameters;
 };
-constexpr auto kChoices = std::to_array<Choice>(
-    {{"cc", "params"}, {"cc", "pcc"}, {"nic", "nic_params"}, {"asic", "asic_params"}});
+constexpr auto kChoices = std::to_array<Choice>({{"cc", "params"},
+                                                 {"cc", "pcc"},
+                                                 {"nic", "nic_params"},
+                                                 {"asic", "asic_params"},
+                                                 {"nic", "card"}});
 
 Value& step_into(Value& parent, std::string_view step, const Position& flag) {
   if (parent.kind == Value::Kind::kText) {

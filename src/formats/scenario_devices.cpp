@@ -182,7 +182,8 @@ class DeviceReader {
       // Choices first, since a new one drops the parameters of the old.
       for (const bool parameters : {false, true}) {
         for (const Value& setting : entry->items) {
-          if ((setting.key.ends_with("params") || setting.key == "pcc") == parameters)
+          if ((setting.key.ends_with("params") || setting.key == "pcc" || setting.key == "card") ==
+              parameters)
             override_setting(section, setting);
         }
       }
@@ -250,6 +251,14 @@ class DeviceReader {
 
 NvueConfigs read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names,
                          Inputs& inputs, Scenario& scenario) {
+  if (scenario.topology.is_loopback()) {
+    // As the tutorial's organisers measured on such cards.
+    entries_of(root["hosts"]);
+    Value& parameters = root["hosts"]["nic_params"];
+    entries_of(parameters);
+    if (parameters.find("factory_reacts") == nullptr)
+      parameters.set("factory_reacts", Value::of("false", parameters.position));
+  }
   DeviceReader reader(root, inputs, scenario);
   reader.read_nodes(root["nodes"], cabled, names);
   return std::move(reader).nvue_configs();

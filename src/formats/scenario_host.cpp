@@ -47,6 +47,7 @@ Bytes read_mtu(const Value& value, const NicProfile& nic) {
 void read_card_parameters(Section& section, NicProfile& nic) {
   section.update("selective_repeat", nic.selective_repeat);
   section.update("sets_ect", nic.sets_ect);
+  section.update("factory_reacts", nic.factory_reacts);
   section.update("spray", nic.spray);
   section.update("reorder_time", nic.reorder_time, 1_us, 1_s);
   section.update("burst_packets", nic.events.burst_packets, 1, 65535);
@@ -132,9 +133,32 @@ void read_mtus(const Value& value, Section& section, HostSettings& host) {
   }
 }
 
+void read_card(Value& value, CardSettings& card) {
+  Section section(value, {"doca", "mlxconfig"});
+  if (const Value* const doca = section.find("doca")) card.doca = release_of(*doca);
+  Value* const settings = section.find("mlxconfig");
+  if (settings == nullptr) return;
+  for (const Value& entry : entries_of(*settings)) {
+    const auto knob = std::ranges::find(firmware_knobs(), entry.key, &FirmwareKnob::name);
+    if (knob == firmware_knobs().end()) {
+      refuse(entry, fmt::format("a scenario cannot set '{}' in the firmware", entry.key),
+             entry.key.ends_with("_P1") || entry.key.ends_with("_P2")
+                 ? "Give DCQCN's settings under 'params', in lower case and with no port."
+                 : suggest(entry.key, names_of(firmware_knobs())));
+    }
+    const std::optional<int64_t> given = firmware_value(text_of(entry));
+    if (!(given >= 0 && given <= knob->most)) {
+      refuse(entry, fmt::format("{} cannot be {}", entry.key, entry.text),
+             fmt::format("Give a number from 0 to {}.", knob->most));
+    }
+    card.mlxconfig[entry.key] = given.value_or(0);
+  }
+}
+
 // Each key holds one item, or a list with one for each port.
 void read_lab_keys(Section& section, HostSettings& host) {
   if (const Value* const tos = section.find("cm_tos")) host.cm_tos = byte_of(*tos, 255);
+  if (Value* const card = section.find("card")) read_card(*card, host.card);
   if (Value* const devices = section.find("device")) {
     for (const Value* const name : one_or_each(*devices)) {
       if (text_of(*name).empty() || name->text.find_first_of("/ \t\n") != std::string::npos)
@@ -165,7 +189,7 @@ std::vector<std::string> host_keys() {
           "cnp_tos", "trust",      "priority", "dscp_priorities",
           "pfc",     "vlan",       "mtu",      "roce_mtu",
           "message", "cc",         "params",   "pcc",
-          "device",  "address",    "cm_tos"};
+          "device",  "address",    "cm_tos",   "card"};
 }
 
 HostSettings read_host(Value& value) {
@@ -176,12 +200,12 @@ HostSettings read_host(Value& value) {
       profiles[choice_of(section.get("nic", std::string(profiles[0].name)), names_of(profiles))];
   Section parameters(
       value["nic_params"],
-      {"latency",        "send_depth",      "ack_every",    "ack_timeout",      "retry_limit",
-       "cnp_interval",   "window",          "paced",        "acks_obey_pause",  "ack_after",
-       "chunk",          "rewind_to_chunk", "baseline",     "selective_repeat", "spray",
-       "reorder_time",   "burst_packets",   "handler_time", "merge_time",       "print_time",
-       "event_interval", "clock_start",     "clock_spread", "answers_probes",   "probe_loss",
-       "sets_ect",       "repair_timeout"});
+      {"latency",        "send_depth",      "ack_every",     "ack_timeout",      "retry_limit",
+       "cnp_interval",   "window",          "paced",         "acks_obey_pause",  "ack_after",
+       "chunk",          "rewind_to_chunk", "baseline",      "selective_repeat", "spray",
+       "reorder_time",   "burst_packets",   "handler_time",  "merge_time",       "print_time",
+       "event_interval", "clock_start",     "clock_spread",  "answers_probes",   "probe_loss",
+       "sets_ect",       "repair_timeout",  "factory_reacts"});
   read_transport_parameters(parameters, host.nic);
   read_card_parameters(parameters, host.nic);
   read_host_marking(section, host);
@@ -192,7 +216,7 @@ HostSettings read_host(Value& value) {
   const Value& message = section.get("message", usual == kWholeFlow ? "flow" : to_string(usual));
   host.message = message.text == "flow" ? kWholeFlow : bytes_of(message, 1_B, 2048_MiB);
   section.get("cc", "dcqcn");
-  host.controller = read_controller(value, host.nic);
+  host.controller = read_controller(value, host.nic, host.card.doca);
   return host;
 }
 

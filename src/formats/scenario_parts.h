@@ -31,10 +31,12 @@ std::vector<StaticRoute> read_routes(Value& value, const Topology& topology,
 std::vector<Capture> read_captures(Value& value, const NodeNames& names);
 std::vector<std::string> host_keys();
 HostSettings read_host(Value& value);
-ControllerChoice read_controller(Value& host, const NicProfile& nic);
+// A program is built for `release` unless it asks for another.
+ControllerChoice read_controller(Value& host, const NicProfile& nic, DocaRelease release = {});
 // Makes the folders that a host's section names absolute, since the resolved scenario lives
 // elsewhere.
 void pin_controller_paths(Value& host);
+DocaRelease release_of(const Value& value);
 uint8_t slot_of(const Value& value);
 std::vector<Setting> settings_of(Value& value);
 void read_commands(Value& value, const NodeNames& names, Scenario& scenario);

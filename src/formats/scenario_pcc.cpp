@@ -88,24 +88,13 @@ void add_own_settings(const Value& name, Value& pcc) {
   }
 }
 
-void read_version(const Value& value, PccBuild& build) {
-  const auto parts = split(text_of(value), ".");
-  if (parts.size() >= 2) {
-    build.doca_major = parse_integer(parts[0], value.position);
-    build.doca_minor = parse_integer(parts[1], value.position);
-  }
-  if (parts.size() < 2 || build.doca_major < 2 || build.doca_major > 3 || build.doca_minor > 99) {
-    refuse(value, fmt::format("'{}' is not a DOCA release with PCC", value.text),
-           "Write it like 2.9 or 3.3.");
-  }
-}
-
-PccBuild read_build(const Value& name, Value& pcc, Section& section, const NicProfile& nic) {
+PccBuild read_build(const Value& name, Value& pcc, Section& section, const NicProfile& nic,
+                    DocaRelease release) {
   PccBuild build;
   const PackagedController* const packaged = find_packaged(name.text);
   build.folder = packaged != nullptr ? packaged->folder : name.text;
   build.dpa = nic.dpa;
-  read_version(section.get("doca", "3.3"), build);
+  build.doca = release_of(section.get("doca", to_string(release)));
   build.defines = texts_of(pcc["defines"], "NAME=VALUE");
   for (const Value& define : pcc["defines"].items) {
     if (std::isalpha(static_cast<unsigned char>(define.text[0])) != 0 || define.text[0] == '_')
@@ -140,11 +129,12 @@ std::vector<std::string> read_trace_formats(Value& value) {
   return texts_of(value, "");
 }
 
-PccSettings read_pcc(const Value& name, Value& pcc, const NicProfile& nic) {
+PccSettings read_pcc(const Value& name, Value& pcc, const NicProfile& nic, DocaRelease release) {
   add_own_settings(name, pcc);
   Section section(pcc, pcc_keys());
   PccSettings settings;
-  settings.build = read_build(name, pcc, section, nic);
+  settings.build = read_build(name, pcc, section, nic, release);
+  settings.factory.reacts = nic.factory_reacts;
   if (const Value* const np = section.find("np")) {
     settings.np_folder = np->text;
     settings.build.exclude.push_back(np->text);
@@ -172,6 +162,18 @@ PccSettings read_pcc(const Value& name, Value& pcc, const NicProfile& nic) {
 }
 
 }  // namespace
+
+DocaRelease release_of(const Value& value) {
+  const auto parts = split(text_of(value), ".");
+  DocaRelease release;
+  if (parts.size() >= 2)
+    release = {parse_integer(parts[0], value.position), parse_integer(parts[1], value.position)};
+  if (parts.size() < 2 || release.major < 2 || release.major > 3 || release.minor > 99) {
+    refuse(value, fmt::format("'{}' is not a DOCA release with PCC", value.text),
+           "Write it like 2.9 or 3.3.");
+  }
+  return release;
+}
 
 uint8_t slot_of(const Value& value) {
   const int64_t slot =
@@ -203,7 +205,7 @@ void pin_controller_paths(Value& host) {
   pin_folder(*name);
 }
 
-ControllerChoice read_controller(Value& host, const NicProfile& nic) {
+ControllerChoice read_controller(Value& host, const NicProfile& nic, DocaRelease release) {
   pin_controller_paths(host);
   const Value& name = host["cc"];
   Value& parameters = host["params"];
@@ -213,7 +215,7 @@ ControllerChoice read_controller(Value& host, const NicProfile& nic) {
                           .position = name.position};
   const Builtin* const builtin = find_builtin(choice.name);
   if (builtin == nullptr) {
-    choice.pcc = read_pcc(name, host["pcc"], nic);
+    choice.pcc = read_pcc(name, host["pcc"], nic, release);
     return choice;
   }
   for (const Setting& setting : Parameters(builtin->parameters, choice.parameters).resolved()) {

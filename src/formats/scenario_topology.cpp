@@ -117,9 +117,9 @@ Topology read_shape(Value& shape, Section& section, const Cable& downlink, const
                          shape.key));
     }
   }
-  if (shape.key == "direct") {
+  if (shape.key == "direct" || shape.key == "loopback") {
     const Section no_keys(shape, {});
-    return make_direct(downlink);
+    return shape.key == "direct" ? make_direct(downlink) : make_loopback(downlink);
   }
   if (shape.key == "star") {
     Section star(shape, {"hosts"});
@@ -134,11 +134,11 @@ Topology read_shape(Value& shape, Section& section, const Cable& downlink, const
 
 CabledTopology read_topology(Value& value, const Cabling* given, Inputs& inputs) {
   Section section(
-      value, {"star", "direct", "leaf_spine", "fat_tree", "rail", "file", "speed", "uplink_speed",
-              "delay", "cable", "loss", "links", "switches", "hosts", "leave_out"});
-  Value& shape = given != nullptr
-                     ? value
-                     : section.one_of({"star", "direct", "leaf_spine", "fat_tree", "rail", "file"});
+      value, {"star", "direct", "leaf_spine", "fat_tree", "rail", "loopback", "file", "speed",
+              "uplink_speed", "delay", "cable", "loss", "links", "switches", "hosts", "leave_out"});
+  Value& shape = given != nullptr ? value
+                                  : section.one_of({"star", "direct", "leaf_spine", "fat_tree",
+                                                    "rail", "loopback", "file"});
   const double loss = fraction_of(section.get("loss", "0%"));
   std::optional<Cabling> cabling;
   if (given != nullptr) {
@@ -155,7 +155,7 @@ CabledTopology read_topology(Value& value, const Cabling* given, Inputs& inputs)
   if (const Value* const speed = section.find("uplink_speed")) {
     uplink.speed = rate_of(*speed, kSlowestLink, kFastestLink);
   }
-  if (shape.key != "direct" && shape.key != "star")
+  if (shape.key != "direct" && shape.key != "loopback" && shape.key != "star")
     section.get("uplink_speed", value["speed"].text);
   if (!cabling) return {read_shape(shape, section, downlink, uplink)};
 

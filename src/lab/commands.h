@@ -9,8 +9,8 @@
 
 namespace rocelab {
 
-// Those for the lab as a whole are behind `rocelab lab`, and on no node's PATH.
-enum class Place : uint8_t { kLab, kNodes, kHosts, kSwitches };
+// The last is for hosts too, but needs an address to send from.
+enum class Place : uint8_t { kLab, kNodes, kSwitches, kHosts, kAddresses };
 
 using Immediate = void(Session&);
 using Waiting = Task(Session&);
@@ -18,7 +18,7 @@ using Waiting = Task(Session&);
 using Local = int(const LabHome&, const Request&);
 
 struct LabCommand {
-  std::string_view name;
+  std::string_view name;  // One that begins with "lab " is on no node's PATH.
   Place place;
   Immediate* run = nullptr;
   Waiting* start = nullptr;
@@ -34,9 +34,12 @@ constexpr std::string_view kJumpHost = "oob-mgmt-server";
 bool is_jump_host_of(const Topology& topology, std::string_view name);
 
 Immediate lab_status, lab_login, lab_power_cycle, nv, ip, rdma, ibv_devices, ibv_devinfo, show_gids,
-    ibdev2netdev, cma_roce_tos, mlnx_qos, ethtool, sysfs;
-Waiting lab_watch, lab_report, lab_save, capture, ping, perftest;
-Local local_nv, local_ssh, local_sudo, local_hostname, local_tcpdump, local_file_tool,
-    local_modprobe, local_mount, local_attended, local_absent;
+    ibdev2netdev, cma_roce_tos, mlnx_qos, ethtool, sysfs, reboot, doca_release, pcc_counters,
+    mlxreg, mlxconfig, mlxlink, mlxfwmanager, mst;
+Waiting lab_watch, lab_report, lab_save, capture, ping, perftest, pcc_tool, doca_device_session,
+    doca_flow_session, doca_pcc_session;
+Local local_nv, local_ip, local_ssh, local_sudo, local_hostname, local_tcpdump, local_file_tool,
+    local_modprobe, local_mount, local_attended, local_absent, local_consent, local_dpacc,
+    local_attributes_to_blob, local_pkg_config, local_builder, local_with_doca;
 
 }  // namespace rocelab

@@ -2,8 +2,6 @@
 
 #include <getopt.h>
 
-#include <charconv>
-
 #include "core/unit_text.h"
 
 namespace rocelab {
@@ -100,15 +98,6 @@ std::string Options::help() const {
 
 void Options::refuse(std::string_view why) const {
   throw ToolError(fmt::format("{}: {}", tool_, why), status_);
-}
-
-std::optional<int64_t> whole_number(std::string_view text) {
-  const bool is_hexadecimal = text.starts_with("0x");
-  if (is_hexadecimal) text.remove_prefix(2);
-  int64_t value = 0;
-  const auto [end, error] =
-      std::from_chars(text.begin(), text.end(), value, is_hexadecimal ? 16 : 10);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace rocelab

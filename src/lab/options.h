@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/unit_text.h"
 #include "lab/session.h"
 
 namespace rocelab {
@@ -50,8 +51,6 @@ class Options {
   Words operands_;
 };
 
-// In decimal, or in hexadecimal after "0x".
-std::optional<int64_t> whole_number(std::string_view text);
 // As `ip` and `rdma` take words: by any beginning.
 inline bool abbreviates(std::string_view typed, std::string_view word) {
   return !typed.empty() && word.starts_with(typed);

@@ -7,7 +7,6 @@
 #include <csignal>
 
 #include "core/descriptor.h"
-#include "formats/node_names.h"
 #include "lab/commands.h"
 
 namespace rocelab {
@@ -68,7 +67,7 @@ void Session::complain(std::string_view lines) {
   outbox_ += encode(Message::Kind::kErrors, fmt::format("{}\n", lines.substr(0, kLongestWrite)));
 }
 
-Task Session::in_a_copy(std::function<std::string()> work) {
+Task Session::in_a_copy(std::function<std::string()> work, std::string* result) {
   const Pipe answer = new_pipe(O_NONBLOCK);
   const pid_t id = must(fork(), "fork");
   if (id == 0) work_and_exit(work, answer.writing.get());
@@ -77,8 +76,13 @@ Task Session::in_a_copy(std::function<std::string()> work) {
   while (!(succeeded = child.has_succeeded()))
     co_await until([] { return false; }, WallClock::now() + std::chrono::milliseconds(10));
   const std::string text = answer.reading.read_to_end();
-  if (!*succeeded) throw std::runtime_error(text.empty() ? "that crashed; the lab runs on" : text);
-  write(text);
+  if (!*succeeded && text.empty()) throw CopyCrashed();
+  if (!*succeeded) throw std::runtime_error(text);
+  if (result != nullptr) {
+    *result = text;
+  } else {
+    write(text);
+  }
   co_return 0;
 }
 
@@ -88,9 +92,9 @@ Task Session::run() {
     throw ProtocolError(fmt::format("the lab has no command '{}'", program()));
   if (command->place != Place::kLab) {
     const bool is_jump_host = is_jump_host_of(lab_.topology(), node_name());
-    if (!is_jump_host) node_ = NodeNames(lab_.topology()).node(node_name(), {"lab " + lab_.name()});
-    const bool is_switch = lab_.topology().node(node_).is_switch;
-    if (is_jump_host || (command->place == Place::kHosts && is_switch) ||
+    if (!is_jump_host) enter_node();
+    const bool is_switch = lab_.topology().node(node()).is_switch;
+    if (is_jump_host || (command->place >= Place::kHosts && is_switch) ||
         (command->place == Place::kSwitches && !is_switch)) {
       throw ToolError(
           fmt::format("{}: command not found\nrocelab: It is on {}; use ssh to go to one.",
@@ -98,9 +102,21 @@ Task Session::run() {
           127);
     }
   }
+  if (command->place == Place::kAddresses && site_.is_whole_card) {
+    throw ToolError(fmt::format(
+        "{0}: Network is unreachable\nrocelab: This card's addresses are in its "
+        "namespaces. Type 'ip netns exec ns1 {0} ...' for the sender, or ns0 for the receiver.",
+        program()));
+  }
   if (command->start != nullptr) co_return co_await command->start(*this);
   command->run(*this);
   co_return 0;
+}
+
+void Session::call(std::string bytes) {
+  if (call_) throw ProtocolError("a call must wait for the answer to the last");
+  call_ = std::move(bytes);
+  resume_if_due();
 }
 
 void Session::start() {
@@ -123,7 +139,7 @@ void Session::resume() {
   try {
     status = task_->await_resume();
   } catch (const ToolError& refusal) {
-    complain(refusal.what());
+    if (*refusal.what() != '\0') complain(refusal.what());
     status = refusal.status();
   } catch (const std::exception& error) {
     complain(fmt::format("error: {}", error.what()));

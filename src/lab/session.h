@@ -25,6 +25,11 @@ class ToolError : public std::runtime_error {
   int status_;
 };
 
+class CopyCrashed : public std::runtime_error {
+ public:
+  CopyCrashed() : runtime_error("that crashed; the lab runs on") {}
+};
+
 // For what the real tool would do, and this one does not.
 ToolError not_modelled(std::string_view tool, std::string_view what, int status = 1);
 
@@ -47,7 +52,11 @@ class Session {
 
   // These are for the command.
   Lab& lab() const { return lab_; }
-  NodeId node() const { return node_; }
+  // A command for the lab as a whole has these only after enter_node().
+  const Site& site() const { return site_; }
+  NodeId node() const { return site_.node; }
+  void enter_node() { site_ = lab_.site_called(node_name()); }
+  int process() const { return request_.process; }
   const std::string& node_name() const { return request_.node; }
   const std::string& program() const { return request_.words[0]; }
   Words arguments() const { return {request_.words.begin() + 1, request_.words.end()}; }
@@ -69,6 +78,16 @@ class Session {
   // What only a model could say, marked as ours.
   void explain(std::string_view sentence) { complain(fmt::format("rocelab: {}", sentence)); }
 
+  // For a library's session.
+  bool has_call() const { return call_.has_value(); }
+  std::string take_call() { return std::exchange(call_, std::nullopt).value_or(""); }
+  void answer(std::string_view bytes) { outbox_ += encode(Message::Kind::kAnswer, bytes); }
+  void tell(std::string_view news) { outbox_ += encode(Message::Kind::kNews, news); }
+
+  Pause until(Wait wait) {
+    wait_ = std::move(wait);
+    return {{}, this};
+  }
   template <class Condition>
   Pause until(Condition is_over, Time deadline = Time::never()) {
     wait_ = {.simulated = deadline, .is_over = is_over};
@@ -80,12 +99,15 @@ class Session {
     return {{}, this};
   }
   // Does it in a copy of the whole process, which may take long and ruin the lab that it has.
-  Task in_a_copy(std::function<std::string()> work);
+  // What it returns is printed, unless it is to go to `result`.
+  Task in_a_copy(std::function<std::string()> work, std::string* result = nullptr);
 
   // These are for the server.
   void start();
   // Returns whether it ran.
   bool resume_if_due();
+  // Throws a ProtocolError if the last is still waiting.
+  void call(std::string bytes);
   void interrupt() { is_interrupted_ = true; }
   bool is_over() const { return !task_; }
   const Wait& wait() const { return wait_; }
@@ -98,7 +120,8 @@ class Session {
 
   Lab& lab_;
   Request request_;
-  NodeId node_ = 0;
+  Site site_;
+  std::optional<std::string> call_;
   bool is_interrupted_ = false;
   std::string outbox_;
   Wait wait_;

@@ -24,10 +24,11 @@ Controllers::Controllers(const Scenario& scenario, size_t shards)
   const std::vector<HostSettings>& hosts = scenario.host_settings;
   for (const HostSettings& host : hosts) {
     const auto first = std::ranges::find_if(hosts, [&](const HostSettings& other) {
-      return is_same(other.controller, host.controller);
+      return is_same(other.controller, host.controller) &&
+             other.nic.factory_reacts == host.nic.factory_reacts;
     });
     if (&*first == &host) {
-      add(host.controller);
+      add(host);
     } else {
       by_settings_.push_back(by_settings_[static_cast<size_t>(first - hosts.begin())]);
       loaded_.push_back(loaded_[static_cast<size_t>(first - hosts.begin())]);
@@ -38,7 +39,8 @@ Controllers::Controllers(const Scenario& scenario, size_t shards)
 Controllers::~Controllers() = default;
 
 // A folder that holds only a notification point leaves its host's flows to the card's own DCQCN.
-void Controllers::add(const ControllerChoice& choice) {
+void Controllers::add(const HostSettings& host) {
+  const ControllerChoice& choice = host.controller;
   Loaded& loaded = loaded_.emplace_back();
   if (const std::optional<PccSettings>& pcc = choice.pcc) {
     PccProgram& program = load(choice.short_name(), *pcc, choice.parameters, choice.position);
@@ -57,7 +59,9 @@ void Controllers::add(const ControllerChoice& choice) {
   }
   if (loaded.rp == nullptr) {
     const Builtin builtin = choice.pcc ? dcqcn() : *find_builtin(choice.name);
-    builtins_.push_back(builtin.make(Parameters(builtin.parameters, choice.parameters)));
+    const bool is_deaf = builtin.name == dcqcn().name && !host.nic.factory_reacts;
+    builtins_.push_back(is_deaf ? steady_rate()
+                                : builtin.make(Parameters(builtin.parameters, choice.parameters)));
   }
   by_settings_.push_back({loaded.rp != nullptr ? loaded.rp : builtins_.back().get(), loaded.np});
 }
@@ -99,7 +103,7 @@ void Controllers::contain_faults() {
 }
 
 void Controllers::fall_back(const ControllerFault& fault, Fabric& fabric) {
-  builtins_.push_back(dcqcn().make(Parameters(dcqcn().parameters, {})));
+  builtins_.push_back(Factory{scenario_.host(fault.place().nic).nic.factory_reacts}.make());
   fabric.set_programs(fault.place().nic, {builtins_.back().get()});
 }
 

@@ -45,7 +45,7 @@ class Controllers {
   };
 
   void fall_back(const ControllerFault& fault, Fabric& fabric);
-  void add(const ControllerChoice& choice);
+  void add(const HostSettings& host);
   PccProgram& load(const std::string& name, const PccSettings& settings,
                    const std::vector<Setting>& parameters, const Position& at);
 

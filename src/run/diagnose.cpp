@@ -205,12 +205,15 @@ std::vector<Finding> diagnose(const Scenario& scenario, const Results& results) 
   return Diagnosis(scenario, results).findings();
 }
 
+std::string code_of(const ControllerFault& fault) {
+  constexpr std::array kCodes{"controller-crash", "controller-hang", "context-overflow"};
+  return kCodes.at(static_cast<size_t>(fault.kind()));
+}
+
 Finding describe_fault(const Scenario& scenario, const Results& results,
                        const ControllerFault& fault) {
-  constexpr std::array kCodes{"controller-crash", "controller-hang", "context-overflow"};
   const ControllerFault::Place& place = fault.place();
-  Finding finding{kCodes.at(static_cast<size_t>(fault.kind())), Severity::kError, "controller",
-                  fault.what()};
+  Finding finding{code_of(fault), Severity::kError, "controller", fault.what()};
   if (place.nic != ControllerFault::kNone) finding.where = scenario.topology.node(place.nic).name;
   if (place.flow != ControllerFault::kNone) {
     finding.message +=

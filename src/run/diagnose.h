@@ -16,6 +16,7 @@ bool had_contention(const Scenario& scenario, const Results& results);
 
 std::vector<Finding> diagnose(const Scenario& scenario, const Results& results);
 
+std::string code_of(const ControllerFault& fault);
 Finding describe_fault(const Scenario& scenario, const Results& results,
                        const ControllerFault& fault);
 

@@ -22,6 +22,13 @@ constexpr auto kPackaged = std::to_array<PackagedController>({
 
 }  // namespace
 
+std::unique_ptr<Algorithm> Factory::make() const {
+  if (!reacts) return steady_rate();
+  std::vector<Setting> settings;
+  for (const auto& entry : parameters) settings.push_back({entry.first, entry.second, {}});
+  return dcqcn().make(Parameters(dcqcn().parameters, settings));
+}
+
 std::span<const PackagedController> packaged_controllers() { return kPackaged; }
 
 std::vector<std::string> controller_names() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include "cc/parameters.h"
 #include "cc/telemetry.h"
 #include "core/error.h"
+#include "scenario/card.h"
 #include "scenario/profiles.h"
 #include "scenario/topology.h"
 
@@ -26,13 +28,24 @@ struct PccBuild {
   std::vector<std::string> defines;
   std::vector<std::string> include;
   std::vector<std::string> exclude;  // Files and folders.
-  int64_t doca_major = 3;
-  int64_t doca_minor = 3;
+  // As dpacc is told. With files, the folder is not searched.
+  std::vector<std::string> files;
+  std::vector<std::string> flags;
+  DocaRelease doca;
   Dpa dpa = Dpa::kBlueField3;
   bool optimize = true;
   bool sanitize = false;
 
   bool operator==(const PccBuild&) const = default;
+};
+
+// The card's own DCQCN.
+struct Factory {
+  bool reacts = true;
+  std::map<std::string, std::string> parameters{};
+
+  std::unique_ptr<Algorithm> make() const;
+  bool operator==(const Factory&) const = default;
 };
 
 // Programs disagree on where the callback's `params` points, except when the write starts at 0.
@@ -50,6 +63,8 @@ struct PccSettings {
   ParameterWriting writing = ParameterWriting::kBulk;
   bool store_parameters = true;  // Even if the program's callback does not.
   std::vector<std::string> trace_formats;
+  Factory factory;
+  bool needs_negotiation = false;  // Flows that were connected without it get the internal slot.
 
   bool operator==(const PccSettings&) const = default;
 };

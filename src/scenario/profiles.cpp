@@ -16,6 +16,7 @@ constexpr NicProfile ideal() {
 constexpr NicProfile bluefield_3() {
   NicProfile nic{};
   nic.name = "bluefield-3";
+  nic.is_card = true;
   nic.latency = 1_us;
   nic.ack_every = 5;
   nic.repair_timeout = 4096_ns * 4096;
@@ -33,6 +34,7 @@ constexpr NicProfile bluefield_3() {
 constexpr NicProfile connectx_8() {
   NicProfile nic = bluefield_3();
   nic.name = "connectx-8";
+  nic.is_card = false;
   nic.dpa = Dpa::kConnectX8;
   nic.events.event_interval = 50_ns;
   nic.context_per_qp = true;
@@ -43,6 +45,7 @@ constexpr NicProfile connectx_8() {
 constexpr NicProfile older_peer(std::string_view name, ProbeAnswering answers_probes) {
   NicProfile nic = bluefield_3();
   nic.name = name;
+  nic.is_card = false;
   nic.answers_probes = answers_probes;
   return nic;
 }

@@ -81,6 +81,8 @@ struct NicProfile {
   std::optional<Window> window;  // Empty leaves it to the controller.
   Baseline baseline = Baseline::kPath;
 
+  bool is_card = false;        // A lab gives it DOCA, and the tools for its firmware.
+  bool factory_reacts = true;  // Otherwise its own DCQCN counts CNPs, and does not slow down.
   Dpa dpa = Dpa::kBlueField3;
   EventTiming events;
   bool context_per_qp = true;  // Otherwise all queue pairs to one destination share one.

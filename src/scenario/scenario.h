@@ -43,6 +43,7 @@ struct HostSettings {
   std::vector<std::string> devices;
   std::vector<std::vector<HostAddress>> addresses;
   uint8_t cm_tos = 0;
+  CardSettings card;
 
   // What goes on the wire when an application asks for this.
   uint8_t tos_sent(uint8_t asked) const { return nic.sets_ect ? with_ecn(asked, kEct0) : asked; }

@@ -78,6 +78,16 @@ std::string Topology::place_name(LinkEnd end) const {
   return fmt::format("{}:{}", nodes_[end.node].name, port_name(end));
 }
 
+Topology make_loopback(const Cable& cable) {
+  Topology topology;
+  add_numbered(topology, "ns", 2, false);
+  topology.add_link(0, 1, cable);
+  for (const NodeId id : topology.hosts())
+    topology.name_ports(id, {fmt::format("enp3s0f{}s0", id)});
+  topology.set_loopback();
+  return topology;
+}
+
 Topology make_direct(const Cable& cable) {
   Topology topology;
   add_numbered(topology, "h", 2, false);

@@ -61,6 +61,7 @@ class Topology {
     nodes_[id].port_names = std::move(names);
   }
   void set_rails(uint32_t rails) { rails_ = rails; }
+  void set_loopback() { is_loopback_ = true; }
   Cable& cable_of(LinkId id) { return links_[id].cable; }
 
   const std::vector<NodeSpec>& nodes() const { return nodes_; }
@@ -69,6 +70,8 @@ class Topology {
   std::vector<NodeId> hosts() const;
   // Each run of so many hosts is the NICs of one server.
   uint32_t rails() const { return rails_; }
+  // Its two hosts are the two ports of one card.
+  bool is_loopback() const { return is_loopback_; }
 
   const Cable& cable_at(LinkEnd end) const { return link_at(end).cable; }
   LinkId link_id(LinkEnd end) const { return nodes_[end.node].links[end.port]; }
@@ -86,8 +89,11 @@ class Topology {
   std::vector<NodeSpec> nodes_;
   std::vector<Link> links_;
   uint32_t rails_ = 1;
+  bool is_loopback_ = false;
 };
 
+// Its hosts are ns0 and ns1, after the namespaces that hold them on a card.
+Topology make_loopback(const Cable& cable);
 // Hosts are h0, h1, ... and take a switch's first ports.
 Topology make_direct(const Cable& cable);
 Topology make_star(uint32_t hosts, const Cable& cable);

@@ -1,5 +1,7 @@
 #include "support/lab_rig.h"
 
+#include <thread>
+
 #include "core/text.h"
 
 namespace rocelab {
@@ -31,11 +33,30 @@ void LabRig::serve() {
         any = true;
         if (message->kind == Message::Kind::kExit) job.status = std::stoi(message->body);
         if (message->kind == Message::Kind::kOutput) job.output += message->body;
+        if (message->kind == Message::Kind::kAnswer) job.answer = message->body;
         if (message->kind == Message::Kind::kErrors) job.errors += message->body;
       }
       if (job.status) job.session.reset();
     }
   }
+}
+
+// Compiling takes time on the wall's clock.
+LabRig::Job& LabRig::load(const std::string& node, const std::string& line) {
+  Job& job = start(node, line);
+  while (!job.status && job.output.find("PCC host status") == std::string::npos) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    serve();
+  }
+  return job;
+}
+
+std::string LabRig::call(Job& job, const std::string& line, int expected) {
+  job.answer.clear();
+  job.session->call(line);
+  serve();
+  EXPECT_EQ(job.answer.at(0), expected) << line << "\n" << job.errors;
+  return job.answer.substr(1);
 }
 
 void LabRig::pass(Duration time) {

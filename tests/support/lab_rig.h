@@ -16,6 +16,7 @@ class LabRig : public Files {
     std::string output;
     std::string errors;
     std::optional<int> status;
+    std::string answer;  // To the last call.
   };
 
   explicit LabRig(const std::string& yaml);
@@ -32,6 +33,10 @@ class LabRig : public Files {
   void configure(const std::string& node, const std::vector<std::string>& settings);
   // Starts the server too. Returns the client.
   Job& perftest(const std::string& client, const std::string& server, const std::string& line);
+  // Starts a command that loads a controller, and waits until that is done, or has failed.
+  Job& load(const std::string& node, const std::string& line);
+  // As a DOCA library would. Returns what follows the error code, which must be the one expected.
+  std::string call(Job& job, const std::string& line, int expected = 0);
   void pass(Duration time);
   // As when its client is killed.
   void kill(Job& job);

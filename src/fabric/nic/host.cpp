@@ -45,6 +45,7 @@ void Host::run(Span span, std::span<const Letter> letters) {
 
 [[gnu::always_inline]] inline void Host::emit(PortId port, const Packet& packet, Time now) {
   if (live_ != nullptr) [[unlikely]] {
+    if (live_->steering[port] != nullptr) return emit_steered(port, packet, now);
     count_sent(port, packet);
   }
   send(port, packet, now);
@@ -58,8 +59,25 @@ void Host::run(Span span, std::span<const Letter> letters) {
     return;
   }
   if (live_ != nullptr) [[unlikely]] {
+    if (live_->steering[port] != nullptr) return take_steered(port, packet, now);
     count_received(port, packet);
   }
+  take(port, packet, now);
+}
+
+[[gnu::noinline]] void Host::emit_steered(PortId port, Packet packet, Time now) {
+  if (!live_->steering[port]->pass_outwards(packet)) return around().telemetry.release(packet);
+  count_sent(port, packet);
+  send(port, packet, now);
+}
+
+[[gnu::noinline]] void Host::take_steered(PortId port, Packet packet, Time now) {
+  if (!live_->steering[port]->pass_inwards(packet)) return around().telemetry.release(packet);
+  count_received(port, packet);
+  take(port, packet, now);
+}
+
+[[gnu::always_inline]] inline void Host::take(PortId port, const Packet& packet, Time now) {
   if (packet.destination != id()) [[unlikely]] {
     // From a neighbouring host that had no route left, and fell back on its first port.
     port_at(port).events.no_route_drops.add(packet);

@@ -12,6 +12,7 @@
 #include "fabric/nic/credit_pool.h"
 #include "fabric/nic/intake.h"
 #include "fabric/nic/nic_counters.h"
+#include "fabric/nic/steering.h"
 #include "fabric/nic/transport.h"
 #include "fabric/node.h"
 
@@ -39,6 +40,7 @@ class Host final : public Node {
   void send_echo(const Packet& request, Time now);
   void start_reading(FlowId flow, Time now);
   void stop_reading(FlowId flow);
+  void steer(PortId port, Steering* steering) { live_->steering[port] = steering; }
   const NicCounters& counters(PortId port) const { return live_->counters[port]; }
 
   // By which it sends.
@@ -50,6 +52,7 @@ class Host final : public Node {
   bool is_done() const { return retired_ == queue_pairs_; }
   // Payload acknowledged so far, over all its flows.
   Bytes acked() const;
+  void for_each_sender(const std::function<void(const Requester&)>& visit) const;
   void for_each_held(const std::function<void(const Packet&)>& visit) const;
 
  private:
@@ -67,6 +70,8 @@ class Host final : public Node {
 
   struct Live {
     std::vector<NicCounters> counters;  // By port.
+    std::vector<Steering*> steering;    // Likewise. Null lets all through.
+    EventCounts events;
     std::vector<FlowId> reading;
     Time check_reads_at = Time::never();
   };
@@ -74,6 +79,9 @@ class Host final : public Node {
   // host.cpp: the path of a frame.
   void emit(PortId port, const Packet& packet, Time now);
   void on_arrival(const Letter& letter, Time now);
+  void take(PortId port, const Packet& packet, Time now);
+  void emit_steered(PortId port, Packet packet, Time now);
+  void take_steered(PortId port, Packet packet, Time now);
   Packet reply_to(const Packet& request) const;
   void on_data(const Packet& data, Time now);
   void send_ack(const Packet& data, PacketKind kind, Time now);

@@ -6,7 +6,12 @@ namespace rocelab {
 void Host::count_sent(PortId port, const Packet& packet) {
   NicCounters& counters = live_->counters[port];
   counters.sent[transport_.priority_of(packet.tos)].add(packet);
-  if (packet.kind == PacketKind::kData) return;
+  if (packet.kind == PacketKind::kData) {
+    ++counters.data_sent;
+    return;
+  }
+  counters.probes_sent += packet.kind == PacketKind::kProbe ? 1 : 0;
+  counters.probe_answers_sent += packet.kind == PacketKind::kProbeReply ? 1 : 0;
   if (!packet.is_rdma()) counters.other_sent.add(packet);
   counters.np_cnp_sent += packet.kind == PacketKind::kCnp ? 1 : 0;
 }
@@ -23,6 +28,12 @@ void Host::count_received(PortId port, const Packet& packet) {
       break;
     case PacketKind::kNak:
       ++(is_read ? counters.duplicate_request : counters.packet_seq_err);
+      break;
+    case PacketKind::kProbe:
+      ++counters.probes_received;
+      break;
+    case PacketKind::kProbeReply:
+      ++counters.probe_answers_received;
       break;
     case PacketKind::kReadRequest:
       ++counters.rx_read_requests;

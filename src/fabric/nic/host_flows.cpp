@@ -51,14 +51,16 @@ const Transport& Host::transport_for(FlowId flow) const {
 }
 
 FlowContext Host::context_of(FlowId flow, PortId port, Time now) const {
-  const Transport& transport =
-      connections_[flow].live == nullptr ? transport_ : transport_for(flow);
+  const LiveFlow* const live = connections_[flow].live.get();
+  const Transport& transport = live == nullptr ? transport_ : transport_for(flow);
   const FlowSpec& spec = around().flows[flow];
   const FlowBaseline& baseline = connections_[flow].baseline;
   return {.nic = &view_,
           .flow = flow,
           .peer = spec.destination,
           .slot = spec.slot,
+          .is_negotiated = live == nullptr || live->settings.uses_cm,
+          .queue_pair = live == nullptr ? std::nullopt : std::optional(live->source.queue_pair),
           .tos = transport.tos_of(spec),
           .switches = baseline.switches,
           .start = now,
@@ -81,11 +83,15 @@ void Host::start_flow(FlowId flow, Time now) {
 
 void Host::change_controller(const Transport& transport, Time now) {
   sending_transport_ = &transport;
+  const auto renew = [&](FlowId flow) {
+    if (LiveFlow* const live = connections_[flow].live.get())
+      *live->transport = transport.with(live->settings);
+  };
+  for (const auto& waiting : to_start_) renew(waiting.second);
   for (PortId port = 0; port < port_count(); ++port) {
     sending_[port].arbiter.for_each([&](Requester& sender) {
       if (around().flows[sender.flow()].is_background()) return;
-      if (LiveFlow* const live = connections_[sender.flow()].live.get())
-        *live->transport = transport.with(live->settings);
+      renew(sender.flow());
       sender.change_controller(context_of(sender.flow(), port, now), transport_for(sender.flow()));
       after_change(sender, now);
     });
@@ -163,6 +169,10 @@ void Host::for_each_held(const std::function<void(const Packet&)>& visit) const 
     }
   }
   for (const Intake& intake : intakes_) intake.for_each(visit);
+}
+
+void Host::for_each_sender(const std::function<void(const Requester&)>& visit) const {
+  for (const Sending& sending : sending_) sending.arbiter.for_each(visit);
 }
 
 Bytes Host::acked() const {

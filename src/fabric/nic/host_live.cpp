@@ -9,6 +9,8 @@ namespace rocelab {
 void Host::go_live() {
   live_ = std::make_unique<Live>();
   live_->counters.resize(port_count());
+  live_->steering.resize(port_count());
+  view_.event_counts = &live_->events;
 }
 
 MessageRun Host::messages_of(FlowId flow) const {

@@ -27,6 +27,13 @@ struct NicCounters {
   int64_t np_cnp_sent = 0;
   int64_t rp_cnp_handled = 0;
   int64_t rp_cnp_ignored = 0;
+
+  // The driver has none of these.
+  int64_t data_sent = 0;
+  int64_t probes_sent = 0;
+  int64_t probes_received = 0;
+  int64_t probe_answers_sent = 0;
+  int64_t probe_answers_received = 0;
 };
 
 }  // namespace rocelab

@@ -49,6 +49,7 @@ class Requester {
   FlowId flow() const { return flow_; }
   Seat& seat() { return seat_; }
   uint32_t priority() const { return transport_->priority_of(tos_); }
+  Rate rate() const { return rate_; }
   Bytes sent() const { return sent_; }
   int64_t cnps() const { return outcome_.cnps; }
   int64_t timeouts() const { return outcome_.timeouts; }

@@ -23,6 +23,7 @@ struct QueuePairSettings {
   Duration ack_timeout;
   int64_t retry_limit = 0;
   Rate rate_limit = Rate::max();  // On the wire.
+  bool uses_cm = false;
 };
 
 struct Transport {

@@ -33,7 +33,7 @@ bool gives_help(Session& session, const Options& options) {
 void print_device(Session& session, const RdmaDevice& device, bool is_verbose) {
   const RdmaHost host(session);
   const Driver& driver = device.driver();
-  const Bytes mtu = host.active_mtu();
+  const Bytes mtu = host.active_mtu(device);
   session.print(
       "hca_id:\t{0}\n\ttransport:\t\t\tInfiniBand "
       "(0)\n\tfw_ver:\t\t\t\t{1}\n\tnode_guid:\t\t\t{2}\n"
@@ -41,8 +41,8 @@ void print_device(Session& session, const RdmaDevice& device, bool is_verbose) {
       "\thw_ver:\t\t\t\t0x0\n\tphys_port_cnt:\t\t\t1\n\t\tport:\t1\n\t\t\tstate:\t\t\t{5}\n"
       "\t\t\tmax_mtu:\t\t4096 (5)\n\t\t\tactive_mtu:\t\t{6} ({7})\n\t\t\tsm_lid:\t\t\t0\n"
       "\t\t\tport_lid:\t\t0\n\t\t\tport_lmc:\t\t0x00\n\t\t\tlink_layer:\t\tEthernet\n",
-      device.name, driver.firmware, guid_text(host.port_of(device), ":"), driver.vendor,
-      driver.part, host.is_active(device) ? "PORT_ACTIVE (4)" : "PORT_DOWN (1)", mtu.count(),
+      device.name, driver.firmware, guid_text(device.port, ":"), driver.vendor, driver.part,
+      host.is_active(device) ? "PORT_ACTIVE (4)" : "PORT_DOWN (1)", mtu.count(),
       std::bit_width(static_cast<uint64_t>(mtu / 256_B)));
   const std::vector<Gid> gids = is_verbose ? host.gids(device) : std::vector<Gid>();
   for (size_t index = 0; index < gids.size(); ++index) {
@@ -68,8 +68,7 @@ void ibv_devinfo(Session& session) {
         255);
   if (options.has("list")) {
     session.print("{} HCA{} found:\n\t{}\n\n", host.devices().size(),
-                  host.devices().size() == 1 ? "" : "s",
-                  fmt::join(names_of(host.devices()), "\n\t"));
+                  host.devices().size() == 1 ? "" : "s", fmt::join(host.names(), "\n\t"));
     return;
   }
   for (const RdmaDevice& device : host.devices()) {
@@ -82,7 +81,7 @@ void ibv_devices(Session& session) {
   const RdmaHost host(session);
   session.print("    device          \t   node GUID\n    ------          \t----------------\n");
   for (const RdmaDevice& device : host.devices())
-    session.print("    {:<16}\t{}\n", device.name, guid_text(host.port_of(device), ""));
+    session.print("    {:<16}\t{}\n", device.name, guid_text(device.port, ""));
 }
 
 void ibdev2netdev(Session& session) {
@@ -90,7 +89,7 @@ void ibdev2netdev(Session& session) {
   gives_help(session, Options("ibdev2netdev", session.arguments(), kFlags));
   const RdmaHost host(session);
   for (const RdmaDevice& device : host.devices())
-    session.print("{} port 1 ==> {} ({})\n", device.name, host.interface_of(device),
+    session.print("{} port 1 ==> {} ({})\n", device.name, device.interface,
                   host.is_active(device) ? "Up" : "Down");
 }
 
@@ -110,7 +109,7 @@ void show_gids(Session& session) {
       const Gid& gid = gids[index];
       session.print("{}\t1\t{}\t{}\t{}\tv{}\t{}\n", device.name, index, gid.text(),
                     gid.address ? dotted(*gid.address) + "  " : "\t", gid.is_v2 ? 2 : 1,
-                    host.interface_of(device));
+                    device.interface);
     }
   }
   session.print("n_gids_found={}\n", found);
@@ -124,7 +123,7 @@ void cma_roce_tos(Session& session) {
   RdmaDevice* const device = host.find(options.text("device"));
   if (device == nullptr)
     options.refuse(fmt::format("Failed to find the device {}. This host has: {}",
-                               options.text("device"), host.names()));
+                               options.text("device"), fmt::join(host.names(), ", ")));
   device->cm_tos = static_cast<uint8_t>(options.integer("tos", 0, 255).value_or(device->cm_tos));
   session.print("{}\n", device->cm_tos);
 }

@@ -1,4 +1,4 @@
-// `ethtool`: a link's state, and with -S a NIC's counters.
+// `ethtool`: a link's state, with -S a NIC's counters, and with -i its firmware.
 #include "lab/commands.h"
 #include "lab/options.h"
 
@@ -8,7 +8,7 @@ namespace {
 constexpr auto kEthtoolFlags = std::to_array<Flag>({
     {'S', "statistics", kBare, "Print the NIC's counters"},
     {'h', "help", kBare, "Print this"},
-    {'i', "driver", kBare},
+    {'i', "driver", kBare, "Print a card's driver and firmware"},
     {'s', "change", kBare},
     {'a', "show-pause", kBare},
     {'A', "pause", kBare},
@@ -55,21 +55,35 @@ void print_statistics(Session& session, LinkEnd end) {
   }
 }
 
+void print_driver(Session& session, LinkEnd end) {
+  const Card* const card = session.lab().card_of(end.node);
+  if (card == nullptr) throw not_modelled("ethtool", "-i, except on a BlueField,");
+  const CardPort& port = *std::ranges::find(card->ports(), end, &CardPort::port);
+  session.print(
+      "driver: mlx5_core\nversion: rocelab " ROCELAB_VERSION
+      "\nfirmware-version: {} ({})\nexpansion-rom-version: \nbus-info: {}\nsupports-statistics: "
+      "yes\nsupports-test: yes\nsupports-eeprom-access: no\nsupports-register-dump: "
+      "no\nsupports-priv-flags: yes\n",
+      driver_of(port.device).firmware, kPsid, port.pci());
+}
+
 }  // namespace
 
 void ethtool(Session& session) {
   const Options options("ethtool", session.arguments(), kEthtoolFlags);
   if (options.has("help"))
-    return session.print("Usage: ethtool [-S] DEVNAME\n\n{}", options.help());
+    return session.print("Usage: ethtool [-S | -i] DEVNAME\n\n{}", options.help());
   if (options.operands().size() != 1)
     options.refuse("bad command line argument(s)\nFor more information run ethtool -h");
   Lab& lab = session.lab();
   const std::string& name = options.operands()[0];
-  const std::optional<PortId> port = lab.port_called(session.node(), name);
+  const std::optional<LinkEnd> port = lab.port_called(session.site(), name);
   if (!port)
     throw ToolError("netlink error: no device matches name\nnetlink error: No such device", 75);
-  const LinkEnd end{session.node(), *port};
-  if (!options.has("statistics")) {
+  const LinkEnd end = *port;
+  if (options.has("driver")) {
+    print_driver(session, end);
+  } else if (!options.has("statistics")) {
     session.print("Settings for {}:\n\tSpeed: {}\n\tDuplex: Full\n\tLink detected: {}\n", name,
                   lab.has_carrier(end)
                       ? fmt::format("{}Mb/s", lab.topology().cable_at(end).speed / 1_Mbps)

@@ -1,4 +1,4 @@
-// `ip addr`, `ip link` and `ip route`. On a switch they only show.
+// `ip addr`, `ip link`, `ip route` and `ip netns`. On a switch they only show.
 #include <algorithm>
 
 #include "lab/commands.h"
@@ -26,11 +26,14 @@ class Ip {
     } else if (abbreviates(object, "link")) {
       if (!shows && !abbreviates(verb, "set")) throw not_modelled("ip", "link " + verb);
       shows ? show(false) : set_link();
+    } else if (object.size() > 2 && abbreviates(object, "netns")) {
+      if (!shows) throw not_modelled("ip", "netns " + verb);
+      if (lab_.topology().is_loopback()) session_.print("ns1 (id: 1)\nns0 (id: 0)\n");
     } else if (object.empty() || object == "help") {
-      throw ToolError("Usage: ip [ -br | -s | -4 ] { address | link | route } ...", 255);
+      throw ToolError("Usage: ip [ -br | -s | -4 ] { address | link | route | netns } ...", 255);
     } else {
       for (const char* const real :
-           {"neighbour", "neighbor", "netns", "rule", "vrf", "monitor", "tunnel", "maddress"}) {
+           {"neighbour", "neighbor", "rule", "vrf", "monitor", "tunnel", "maddress"}) {
         if (abbreviates(object, real)) throw not_modelled("ip", real);
       }
       throw ToolError(fmt::format("Object \"{}\" is unknown, try \"ip help\".", object));
@@ -60,37 +63,41 @@ class Ip {
     }
   }
 
-  PortId port_called(const std::string& name, std::string_view complaint) const {
-    if (const std::optional<PortId> port = lab_.port_called(node(), name)) return *port;
+  LinkEnd port_called(const std::string& name, std::string_view complaint) const {
+    if (const std::optional<LinkEnd> port = lab_.port_called(session_.site(), name)) return *port;
     throw ToolError(fmt::format(fmt::runtime(complaint), name));
   }
   void require_host() const {
     if (is_switch()) throw ToolError("ip: a switch of the lab is changed with 'nv set interface'");
   }
-  std::vector<HostAddress> addresses_of(PortId port) const {
-    return is_switch() ? std::vector<HostAddress>() : lab_.scenario().host(node()).addresses[port];
+  std::vector<HostAddress> addresses_of(LinkEnd port) const {
+    if (is_switch() || session_.site().is_whole_card) return {};
+    return lab_.scenario().host(port.node).addresses[port.port];
   }
 
   void show(bool with_addresses) {
-    std::optional<PortId> only;
+    std::optional<LinkEnd> only;
     while (at_ < words_.size()) {
       const std::string word = take();
       only = port_called(word == "dev" ? take_value() : word, "Device \"{}\" does not exist.");
     }
-    for (PortId port = 0; port < lab_.topology().node(node()).links.size(); ++port) {
-      if (only.value_or(port) == port) show_port({node(), port}, with_addresses);
+    int index = 1;  // The first is lo.
+    for (const Interface& interface : lab_.interfaces_at(session_.site())) {
+      ++index;
+      if (only.value_or(interface.port) == interface.port)
+        show_port(interface, index, with_addresses);
     }
   }
 
-  void show_port(LinkEnd end, bool with_addresses) {
-    const std::string name = lab_.topology().port_name(end);
+  void show_port(const Interface& interface, int index, bool with_addresses) {
+    const std::string& name = interface.name;
+    const LinkEnd end = interface.port;
     const char* const state = lab_.has_carrier(end) ? "UP" : "DOWN";
     const char* flags =
         lab_.is_set_up(end) ? "<NO-CARRIER,BROADCAST,MULTICAST,UP>" : "<BROADCAST,MULTICAST>";
     if (lab_.has_carrier(end)) flags = "<BROADCAST,MULTICAST,UP,LOWER_UP>";
     Words addresses;
-    for (const HostAddress address : addresses_of(end.port))
-      addresses.push_back(to_string(address));
+    for (const HostAddress address : addresses_of(end)) addresses.push_back(to_string(address));
     if (is_brief_) {
       session_.print("{:<16} {:<14} {}\n", name, state,
                      with_addresses ? fmt::format("{}", fmt::join(addresses, " "))
@@ -100,7 +107,7 @@ class Ip {
     session_.print(
         "{}: {}: {} mtu {} qdisc mq state {} {}group default qlen 1000\n    link/ether {} brd "
         "ff:ff:ff:ff:ff:ff\n",
-        end.port + 2, name, flags, lab_.scenario().mtu_of(end).count(), state,
+        index, name, flags, lab_.scenario().mtu_of(end).count(), state,
         with_addresses ? "" : "mode DEFAULT ", mac_text(end));
     for (const std::string& address : with_addresses ? addresses : Words())
       session_.print(
@@ -119,7 +126,7 @@ class Ip {
     for (PortId port = 0; port < lab_.topology().node(node()).links.size(); ++port) {
       const LinkEnd end{node(), port};
       for (const HostAddress own :
-           lab_.is_set_up(end) ? addresses_of(port) : std::vector<HostAddress>()) {
+           lab_.is_set_up(end) ? addresses_of(end) : std::vector<HostAddress>()) {
         const std::string name = lab_.topology().port_name(end);
         if (lab_.network().is_from_scenario({end, own.host}))
           session_.print("default dev {} scope link\n", name);
@@ -137,7 +144,8 @@ class Ip {
       throw ToolError(fmt::format("Command \"{}\" is unknown, try \"ip address help\".", verb),
                       255);
     require_host();
-    std::optional<PortId> port;
+    if (session_.site().is_whole_card) throw not_modelled("ip", "an address outside ns0 and ns1");
+    std::optional<LinkEnd> port;
     std::optional<HostAddress> address;
     while (at_ < words_.size()) {
       const std::string word = take();
@@ -160,12 +168,12 @@ class Ip {
     if (!adds && !flushes && !had_it)
       throw ToolError("RTNETLINK answers: Cannot assign requested address", 2);
     if (adds) wanted.push_back(*address);
-    lab_.change_host(node(), [&](HostSettings& host) { host.addresses[*port] = wanted; });
+    lab_.change_host(node(), [&](HostSettings& host) { host.addresses[port->port] = wanted; });
   }
 
   void set_link() {
     require_host();
-    std::optional<PortId> port;
+    std::optional<LinkEnd> port;
     std::optional<bool> up;
     std::optional<Bytes> mtu;
     while (at_ < words_.size()) {
@@ -181,10 +189,10 @@ class Ip {
       }
     }
     if (!port) throw ToolError("Not enough information: \"dev\" argument is required.", 255);
-    if (up) lab_.set_up({node(), *port}, *up);
+    if (up) lab_.set_up(*port, *up);
     if (!mtu) return;
-    lab_.host(node()).active_mtu = roce_mtu_within(*mtu);
-    lab_.change_host(node(), [&](HostSettings& host) { host.link_mtu = *mtu; });
+    lab_.host(port->node).active_mtu = roce_mtu_within(*mtu);
+    lab_.change_host(port->node, [&](HostSettings& host) { host.link_mtu = *mtu; });
   }
 
   static Bytes mtu_from(const std::string& text) {

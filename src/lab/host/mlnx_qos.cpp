@@ -89,14 +89,16 @@ void mlnx_qos(Session& session) {
     return session.print("Usage: mlnx_qos -i <interface> [options]\n\n{}", options.help());
   if (!options.operands().empty()) options.refuse("error: Bad arguments");
   if (!options.has("interface")) options.refuse("error: Interface name is required");
-  if (!session.lab().port_called(session.node(), options.text("interface")))
+  const std::optional<LinkEnd> port =
+      session.lab().port_called(session.site(), options.text("interface"));
+  if (!port)
     options.refuse(fmt::format("error: there is no interface {}", options.text("interface")));
-  HostSettings wanted = session.lab().scenario().host(session.node());
+  HostSettings wanted = session.lab().scenario().host(port->node);
   if (options.has("trust")) set_trust(options, wanted);
   if (options.has("pfc")) set_pfc(options, wanted);
   if (options.has("dscp2prio")) map_dscp(options, wanted);
   if (options.given().size() > 1)
-    session.lab().change_host(session.node(), [&](HostSettings& host) { host = wanted; });
+    session.lab().change_host(port->node, [&](HostSettings& host) { host = wanted; });
   print_qos(session, wanted);
 }
 

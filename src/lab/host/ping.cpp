@@ -191,9 +191,11 @@ class Pinger final : public Application {
 Reach reach_for_ping(Session& session, const Options& options) {
   const std::string& name = options.operands()[0];
   std::optional<PortId> by;
-  if (options.has("interface") &&
-      !(by = session.lab().port_called(session.node(), options.text("interface"))))
-    options.refuse(fmt::format("SO_BINDTODEVICE {}: No such device", options.text("interface")));
+  if (const std::string* const interface = options.find("interface")) {
+    const std::optional<LinkEnd> port = session.lab().port_called(session.site(), *interface);
+    if (!port) options.refuse(fmt::format("SO_BINDTODEVICE {}: No such device", *interface));
+    by = port->port;
+  }
   std::optional<Reach> reach = session.lab().network().reach(session.node(), by, name);
   if (!reach) options.refuse(fmt::format("{}: Name or service not known", name));
   return std::move(*reach);

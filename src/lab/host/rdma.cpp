@@ -49,20 +49,21 @@ void add_link(Session& session, const Words& words) {
   if (!words[2].starts_with("rxe") || words[2].find_first_of("/ \t\n") != std::string::npos)
     throw ToolError("rdma: in the lab, such a device has a name like rxe0", 2);
   const RdmaHost host(session);
-  const std::optional<PortId> port = session.lab().port_called(session.node(), words[6]);
+  const std::optional<LinkEnd> port = session.lab().port_called({session.node()}, words[6]);
   if (!port) throw ToolError("error: No such device", 2);
   const auto is_in_the_way = [&](const RdmaDevice& other) {
     return other.name == words[2] || (other.port == port && other.name.starts_with("rxe"));
   };
   if (std::ranges::any_of(host.devices(), is_in_the_way)) throw ToolError("error: File exists", 2);
-  host.devices().emplace_back(words[2], *port, 0);
+  session.lab().host(port->node).devices.emplace_back(words[2], Interface{words[6], *port}, 0);
 }
 
 void delete_link(Session& session, const Words& words) {
   const std::string name = words.size() == 3 ? words[2] : "/";
-  if (RdmaHost(session).find(name) == nullptr) throw ToolError("Wrong device name", 2);
+  const RdmaDevice* const found = RdmaHost(session).find(name);
+  if (found == nullptr) throw ToolError("Wrong device name", 2);
   if (!name.starts_with("rxe")) throw ToolError("error: Invalid argument", 2);
-  std::erase_if(RdmaHost(session).devices(),
+  std::erase_if(session.lab().host(found->port.node).devices,
                 [&](const RdmaDevice& device) { return device.name == name; });
 }
 
@@ -91,7 +92,7 @@ void rdma(Session& session) {
     print_links(session, options, device_named(words, {"show"}), [&](const RdmaDevice& device) {
       return Fields{{"state", host.is_active(device) ? "ACTIVE" : "DOWN"},
                     {"physical_state", host.is_active(device) ? "LINK_UP" : "DISABLED"},
-                    {"netdev", host.interface_of(device)}};
+                    {"netdev", device.interface}};
     });
   } else if (abbreviates(object, "statistic")) {
     print_links(session, options, device_named(words, {"show", "link"}),
@@ -101,10 +102,10 @@ void rdma(Session& session) {
                 });
   } else if (abbreviates(object, "dev") && device_named(words, {"show"}).empty() &&
              !options.has("json")) {
+    size_t index = 0;
     for (const RdmaDevice& device : host.devices()) {
-      session.print("{0}: {1}: node_type ca fw {2} node_guid {3} sys_image_guid {3} \n",
-                    &device - host.devices().data(), device.name, device.driver().firmware,
-                    guid_text(host.port_of(device), ":"));
+      session.print("{0}: {1}: node_type ca fw {2} node_guid {3} sys_image_guid {3} \n", index++,
+                    device.name, device.driver().firmware, guid_text(device.port, ":"));
     }
   } else if (object == "help") {
     session.print("Usage: rdma [ -j ] {{ link | dev | statistic }} [ show ]\n");

@@ -1,22 +1,34 @@
 #include "lab/host/rdma_host.h"
 
-#include <algorithm>
-
 namespace rocelab {
 
-RdmaDevice* RdmaHost::find(std::string_view name) const {
-  const auto found =
-      name.empty() ? devices().begin() : std::ranges::find(devices(), name, &RdmaDevice::name);
-  return found == devices().end() ? nullptr : &*found;
+RdmaHost::RdmaHost(Lab& lab, Site site) : lab_(lab) {
+  const std::vector<NodeId> hosts =
+      site.is_whole_card ? lab.topology().hosts() : std::vector{site.node};
+  for (const NodeId id : hosts) {
+    if (std::optional<RdmaDevice>& uplink = lab.host(id).uplink; site.is_whole_card && uplink)
+      devices_.emplace_back(*uplink);
+  }
+  for (const NodeId id : hosts)
+    devices_.insert(devices_.end(), lab.host(id).devices.begin(), lab.host(id).devices.end());
 }
 
-std::string RdmaHost::names() const {
-  return fmt::format("{}", fmt::join(names_of(devices()), ", "));
+RdmaDevice* RdmaHost::find(std::string_view name) const {
+  for (RdmaDevice& device : devices_) {
+    if (name.empty() || device.name == name) return &device;
+  }
+  return nullptr;
+}
+
+Words RdmaHost::names() const {
+  Words names;
+  for (const RdmaDevice& device : devices_) names.push_back(device.name);
+  return names;
 }
 
 std::vector<std::pair<std::string_view, int64_t>> RdmaHost::counters(
     const RdmaDevice& device) const {
-  const NicCounters& nic = lab_.fabric().host(id_).counters(device.port);
+  const NicCounters& nic = lab_.fabric().host(device.port.node).counters(device.port.port);
   return {{"rx_write_requests", nic.rx_write_requests},
           {"rx_read_requests", nic.rx_read_requests},
           {"out_of_sequence", nic.out_of_sequence},

@@ -18,13 +18,15 @@ using SysFiles = std::map<std::string, SysFile, NaturalOrder>;
 void add_files(const RdmaHost& host, RdmaDevice& device, SysFiles& files) {
   const std::string port = fmt::format("/sys/class/infiniband/{}/ports/1/", device.name);
   files[port + "state"] = {host.is_active(device) ? "4: ACTIVE" : "1: DOWN"};
+  files[fmt::format("/sys/class/infiniband/{}/fw_ver", device.name)] = {
+      std::string(device.driver().firmware)};
   files[port + "link_layer"] = {"Ethernet"};
   const std::vector<Gid> gids = host.gids(device);
   for (size_t index = 0; index < gids.size(); ++index) {
     files[fmt::format("{}gids/{}", port, index)] = {gids[index].text()};
     files[fmt::format("{}gid_attrs/types/{}", port, index)] = {gids[index].is_v2 ? "RoCE v2"
                                                                                  : "IB/RoCE v1"};
-    files[fmt::format("{}gid_attrs/ndevs/{}", port, index)] = {host.interface_of(device)};
+    files[fmt::format("{}gid_attrs/ndevs/{}", port, index)] = {device.interface};
   }
   for (const auto& [name, count] : host.counters(device))
     files[fmt::format("{}hw_counters/{}", port, name)] = {std::to_string(count)};
@@ -73,10 +75,11 @@ void use_file(Session& session, const std::string& tool, const SysFiles& files,
 void sysfs(Session& session) {
   const Words words = session.arguments();
   const Topology& topology = session.lab().topology();
-  const auto node = std::ranges::find(topology.nodes(), session.node_name(), &NodeSpec::name);
+  const bool is_node = !is_jump_host_of(topology, session.node_name());
+  if (is_node) session.enter_node();
   SysFiles files;
-  if (node != topology.nodes().end() && !node->is_switch) {
-    const RdmaHost host(session.lab(), static_cast<NodeId>(node - topology.nodes().begin()));
+  if (is_node && !topology.node(session.node()).is_switch) {
+    const RdmaHost host(session);
     for (RdmaDevice& device : host.devices()) add_files(host, device, files);
   }
   const std::string& tool = words.at(0);

@@ -39,26 +39,28 @@ std::string Gid::text() const {
   return text;
 }
 
-RdmaDevice::RdmaDevice(std::string device_name, PortId its_port, uint8_t default_tos)
+RdmaDevice::RdmaDevice(std::string device_name, const Interface& on, uint8_t default_tos)
     : name(std::move(device_name)),
-      port(its_port),
+      interface(on.name),
+      port(on.port),
       cm_tos(default_tos),
       next_queue_pair(driver().first_queue_pair) {}
 
-const Driver& RdmaDevice::driver() const {
+const Driver& driver_of(std::string_view device) {
   return *std::ranges::find_if(kDrivers,
-                               [&](const Driver& one) { return name.starts_with(one.prefix); });
+                               [&](const Driver& one) { return device.starts_with(one.prefix); });
 }
 
-std::vector<Gid> RdmaDevice::gids(NodeId host, const Scenario& scenario) const {
+std::vector<Gid> RdmaDevice::gids(const Scenario& scenario) const {
   std::vector<Gid> table;
   const auto add = [&](Gid gid, std::optional<uint32_t> address) {
     gid.address = address;
     if (driver().lists_roce_v1) table.emplace_back(gid).is_v2 = false;
     table.push_back(gid);
   };
-  add(gid_from(uint64_t{0xfe80} << 48U, guid_of({host, port})), std::nullopt);
-  for (const HostAddress address : scenario.host(host).addresses[port])
+  add(gid_from(uint64_t{0xfe80} << 48U, guid_of(port)), std::nullopt);
+  if (!has_addresses) return table;
+  for (const HostAddress address : scenario.host(port.node).addresses[port.port])
     add(gid_from(0, uint64_t{0xffff} << 32U | address.host), address.host);
   return table;
 }

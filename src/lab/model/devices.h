@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lab/model/site.h"
 #include "scenario/scenario.h"
 
 namespace rocelab {
@@ -21,6 +22,8 @@ struct Driver {
   int64_t most_reads;
 };
 
+const Driver& driver_of(std::string_view device);
+
 struct Gid {
   std::array<uint8_t, 16> bytes{};
   bool is_v2 = true;
@@ -30,13 +33,15 @@ struct Gid {
 };
 
 struct RdmaDevice {
-  RdmaDevice(std::string device_name, PortId its_port, uint8_t default_tos);
+  RdmaDevice(std::string device_name, const Interface& on, uint8_t default_tos);
 
-  const Driver& driver() const;
-  std::vector<Gid> gids(NodeId host, const Scenario& scenario) const;
+  const Driver& driver() const { return driver_of(name); }
+  std::vector<Gid> gids(const Scenario& scenario) const;
 
   std::string name;
-  PortId port;
+  std::string interface;
+  LinkEnd port;
+  bool has_addresses = true;
   uint8_t cm_tos;
   std::optional<uint8_t> traffic_class{};  // It overrules every application.
   uint32_t next_queue_pair;

@@ -3,13 +3,20 @@
 #include <fmt/format.h>
 
 #include "fabric/faults.h"
+#include "formats/node_names.h"
 #include "formats/nvue/to_qos.h"
 
 namespace rocelab {
 namespace {
 
-void fill_in_defaults(HostSettings& host, NodeId id, size_t ports) {
+void fill_in_defaults(HostSettings& host, NodeId id, const Topology& topology) {
   constexpr Bytes kUsualMtu = 1500_B;
+  constexpr uint32_t kFirstInLoopback = 0x0a000001;
+  const size_t ports = topology.node(id).links.size();
+  if (topology.is_loopback()) {
+    host.addresses.push_back({{kFirstInLoopback + id, 24}});
+    host.devices.push_back(fmt::format("mlx5_{}", 2 + id));
+  }
   // A run's hosts take any frame. A lab's must show an MTU that explains their RoCE MTU.
   if (host.link_mtu == kLargestMtu && host.mtu <= roce_mtu_within(kUsualMtu))
     host.link_mtu = kUsualMtu;
@@ -67,7 +74,7 @@ LoadedScenario Lab::with_own_settings(LoadedScenario loaded) {
       index = static_cast<uint32_t>(scenario.switch_settings.size() - 1);
     } else {
       scenario.host_settings.push_back(scenario.host_settings[index]);
-      fill_in_defaults(scenario.host_settings.back(), id, node.links.size());
+      fill_in_defaults(scenario.host_settings.back(), id, scenario.topology);
       index = static_cast<uint32_t>(scenario.host_settings.size() - 1);
     }
   }
@@ -100,7 +107,11 @@ LabHost Lab::fresh_host(NodeId id) const {
   const HostSettings& settings = first_settings(id);
   LabHost host{{}, {}, settings.mtu};
   for (PortId port = 0; port < settings.devices.size(); ++port)
-    host.devices.emplace_back(settings.devices[port], port, settings.cm_tos);
+    host.devices.emplace_back(settings.devices[port], interfaces_at({id})[port], settings.cm_tos);
+  if (topology().is_loopback()) {
+    host.uplink.emplace(fmt::format("mlx5_{}", id), interfaces_at({0, true})[id], 0);
+    host.uplink->has_addresses = false;
+  }
   return host;
 }
 
@@ -127,11 +138,47 @@ void Lab::start_switch(NodeId id, bool fresh) {
   for (const InputError& fault : bridging_[id].faults) notes_.emplace_back(fault.what());
 }
 
-std::optional<PortId> Lab::port_called(NodeId id, std::string_view name) const {
-  for (PortId port = 0; port < topology().node(id).links.size(); ++port) {
-    if (topology().port_name({id, port}) == name) return port;
+Site Lab::site_called(const std::string& name) const {
+  if (topology().is_loopback() && name == kLoopbackCard) return {0, true};
+  try {
+    return {NodeNames(topology()).node(name, {"lab " + name_})};
+  } catch (const InputError& error) {
+    if (!topology().is_loopback()) throw;
+    throw InputError(
+        error.position(), error.fault(),
+        fmt::format("The card is {}, and its namespaces are ns0 and ns1.", kLoopbackCard));
+  }
+}
+
+std::vector<Interface> Lab::interfaces_at(Site site) const {
+  if (site.is_whole_card) return {{"p0", {0, 0}}, {"p1", {1, 0}}};
+  std::vector<Interface> interfaces;
+  for (PortId port = 0; port < topology().node(site.node).links.size(); ++port)
+    interfaces.push_back({topology().port_name({site.node, port}), {site.node, port}});
+  return interfaces;
+}
+
+std::optional<LinkEnd> Lab::port_called(Site site, std::string_view name) const {
+  for (const Interface& interface : interfaces_at(site)) {
+    if (interface.name == name) return interface.port;
   }
   return std::nullopt;
+}
+
+Card* Lab::card_of(NodeId id) {
+  if (topology().node(id).is_switch || !scenario().host(id).nic.is_card) return nullptr;
+  const Site site = topology().is_loopback() ? Site{0, true} : Site{id};
+  if (const auto known = cards_.find(site.node); known != cards_.end()) return &known->second;
+  std::vector<CardPort> ports;
+  for (const Interface& interface : interfaces_at(site)) {
+    const std::string& given = first_settings(interface.port.node).devices[interface.port.port];
+    const bool is_named = !site.is_whole_card && !given.starts_with("rxe");
+    ports.push_back(
+        {interface, ports.size(), is_named ? given : fmt::format("mlx5_{}", ports.size())});
+  }
+  if (ports.empty()) return nullptr;
+  const std::string name(site.is_whole_card ? kLoopbackCard : topology().node(id).name);
+  return &cards_.try_emplace(site.node, name, std::move(ports), scenario(), fabric()).first->second;
 }
 
 bool Lab::is_set_up(LinkEnd port) const {
@@ -223,14 +270,23 @@ void Lab::set_up(LinkEnd host_port, bool up) {
   follow_links(host_port.node);
 }
 
-void Lab::power_cycle(NodeId id) {
+void Lab::restart_host(NodeId id) {
+  host(id) = fresh_host(id);
+  change_host(id, [&](HostSettings& settings) {
+    const bool selective_repeat = settings.nic.selective_repeat;
+    settings = first_settings(id);
+    settings.nic.selective_repeat = selective_repeat;
+    if (const Card* const card = card_of(id))
+      card->firmware().apply_to(settings, card->port_at(id).index);
+  });
+}
+
+void Lab::restart(NodeId id, Restart how) {
   if (!topology().node(id).is_switch) {
-    host(id) = fresh_host(id);
-    change_host(id, [&](HostSettings& settings) {
-      const bool selective_repeat = settings.nic.selective_repeat;
-      settings = first_settings(id);
-      settings.nic.selective_repeat = selective_repeat;
-    });
+    Card* const card = card_of(id);
+    if (card != nullptr) card->restart(how);
+    for (const NodeId host : topology().is_loopback() ? topology().hosts() : std::vector{id})
+      restart_host(host);
     return;
   }
   LabSwitch& state = switch_at(id);

@@ -8,11 +8,13 @@
 #include <memory>
 
 #include "formats/scenario_file.h"
+#include "lab/model/card.h"
 #include "lab/model/devices.h"
 #include "lab/model/network.h"
 #include "lab/model/pace.h"
 #include "lab/model/port_counters.h"
 #include "lab/model/saved_configs.h"
+#include "lab/model/site.h"
 #include "lab/model/taps.h"
 #include "run/live_simulation.h"
 
@@ -44,6 +46,7 @@ struct LabHost {
   std::vector<RdmaDevice> devices;
   std::set<PortId> set_down;
   Bytes active_mtu;
+  std::optional<RdmaDevice> uplink{};  // In the loopback, the port's own, outside the namespace.
 };
 
 class Lab {
@@ -74,7 +77,14 @@ class Lab {
   LabHost& host(NodeId id) { return hosts_.at(id); }
   // As it was when the lab came up.
   const HostSettings& first_settings(NodeId host) const { return first_settings_.at(host); }
-  std::optional<PortId> port_called(NodeId id, std::string_view name) const;
+  // Throws an InputError if there is none.
+  Site site_called(const std::string& name) const;
+  std::vector<Interface> interfaces_at(Site site) const;
+  std::optional<LinkEnd> port_called(Site site, std::string_view name) const;
+  // Null if the node is not one, or part of one.
+  Card* card_of(NodeId id);
+  // Those that have been asked for.
+  const std::map<NodeId, Card>& cards() const { return cards_; }
   bool is_set_up(LinkEnd port) const;
   bool has_carrier(LinkEnd port) const;
 
@@ -83,13 +93,15 @@ class Lab {
   void save(NodeId id);
   void change_host(NodeId id, const std::function<void(HostSettings&)>& change);
   void set_up(LinkEnd host_port, bool up);
-  // A switch goes back to its saved configuration, and a host to the scenario's.
-  void power_cycle(NodeId id);
+  // A switch goes back to its saved configuration, and a host to the scenario's. A card's firmware
+  // takes up its next settings only without power.
+  void restart(NodeId id, Restart how);
 
  private:
   static LoadedScenario with_own_settings(LoadedScenario loaded);
   LabHost fresh_host(NodeId id) const;
   void start_switch(NodeId id, bool fresh);
+  void restart_host(NodeId id);
   void follow_links(NodeId id);
 
   std::string name_;
@@ -105,6 +117,7 @@ class Lab {
   std::map<NodeId, LabSwitch> switches_;
   std::map<NodeId, LabHost> hosts_;
   std::map<NodeId, HostSettings> first_settings_;
+  std::map<NodeId, Card> cards_;  // By their first host.
   std::list<std::shared_ptr<PerftestServer>> servers_;
 };
 

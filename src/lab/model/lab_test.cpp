@@ -165,7 +165,8 @@ TEST(Property, ALabsAccountsSurviveAnyChangesUnderLoad) {
       RC_ASSERT(broken_invariants(rig.lab().scenario(), rig.lab().fabric(), {}).empty());
     }
     rig.kill(test);
-    for (NodeId id = 0; id < topology.nodes().size(); ++id) rig.lab().power_cycle(id);
+    for (NodeId id = 0; id < topology.nodes().size(); ++id)
+      rig.lab().restart(id, Restart::kPowerCycle);
     rig.pass(5_s);
     RC_ASSERT(!rig.lab().fabric().has_events());
     RC_ASSERT(broken_invariants(rig.lab().scenario(), rig.lab().fabric(), {}).empty());

@@ -145,8 +145,8 @@ const NvueConfig& NvCall::revision_called(std::string_view name) const {
 std::vector<PortId> NvCall::ports_in(const std::string& range) const {
   std::vector<PortId> ports;
   for (const std::string& name : expand_interfaces(range, {})) {
-    if (const std::optional<PortId> port = lab().port_called(session.node(), name))
-      ports.push_back(*port);
+    if (const std::optional<LinkEnd> port = lab().port_called(session.site(), name))
+      ports.push_back(port->port);
   }
   if (!ports.empty()) return ports;
   throw ToolError(fmt::format("Error: The requested item does not exist: {}\n  {}", range,

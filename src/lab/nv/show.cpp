@@ -126,7 +126,7 @@ Found find_views(const NvCall& call) {
   }
   const bool is_by_port = best != nullptr && best->pattern.find('@') != std::string_view::npos;
   const bool is_only_configured = is_by_port && whole.applied()["interface"].has(words[1]) &&
-                                  !call.lab().port_called(whole.node, words[1]);
+                                  !call.lab().port_called({whole.node}, words[1]);
   if (best == nullptr || is_only_configured)
     return from_trees(whole.applied(), whole.applied(), words, 0);
   if (!is_by_port) return {{{"", best->make(whole)}}, length};

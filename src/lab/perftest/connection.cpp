@@ -7,18 +7,18 @@ namespace {
 
 // RDMA-CM finds the device from the address.
 RdmaDevice& device_of(Lab& lab, const PerftestSide& side) {
-  const RdmaHost host(lab, side.settings.node);
+  const RdmaHost host(lab, {side.settings.node});
   RdmaDevice* const named = host.find(side.settings.device);
-  if (named != nullptr && (!side.settings.uses_cm || named->port == side.end.port.port))
-    return *named;
-  const auto found = std::ranges::find(host.devices(), side.end.port.port, &RdmaDevice::port);
-  if (found == host.devices().end()) throw ToolError(" Unable to find the Infiniband/RoCE device");
-  return *found;
+  if (named != nullptr && (!side.settings.uses_cm || named->port == side.end.port)) return *named;
+  for (RdmaDevice& device : host.devices()) {
+    if (device.port == side.end.port) return device;
+  }
+  throw ToolError(" Unable to find the Infiniband/RoCE device");
 }
 
 void choose_gid(Session& session, PerftestSide& side) {
   const RdmaDevice& device = device_of(session.lab(), side);
-  const std::vector<Gid> gids = device.gids(side.settings.node, session.lab().scenario());
+  const std::vector<Gid> gids = device.gids(session.lab().scenario());
   const int64_t asked = side.settings.uses_cm ? -1 : side.settings.gid_index.value_or(-1);
   const auto merit = [&](const Gid& gid) {
     if (!gid.is_v2 || !gid.address) return 0;
@@ -28,7 +28,7 @@ void choose_gid(Session& session, PerftestSide& side) {
   if (merit(*best) == 0) throw ToolError(fmt::format(" {} has no IPv4 GID", device.name));
   side.gid_index = best - gids.begin();
   side.gid = *best;
-  side.end = {{side.settings.node, device.port}, best->address};
+  side.end = {device.port, best->address};
   if (asked < 0 || asked == side.gid_index) return;
   session.explain(fmt::format("GID {} of {} is IPv6, which is not modelled, so GID {} is used.",
                               asked, session.lab().topology().node(side.settings.node).name,
@@ -55,7 +55,7 @@ PerftestConnection::PerftestConnection(Session& session, const PerftestSettings&
   mtu = std::min(client_settings.mtu, server_settings.mtu);
   for (PerftestSide* const side : {&client, &server}) {
     choose_gid(session, *side);
-    const Bytes active = RdmaHost(lab, side->settings.node).active_mtu();
+    const Bytes active = lab.host(side->settings.node).active_mtu;
     if (side == &client && mtu > active)
       session.print(" Requested mtu is higher than active mtu \n Changing to active mtu - {}\n",
                     std::bit_width(static_cast<uint64_t>(active / 256_B)));

@@ -83,6 +83,7 @@ class Test {
       return is_client ? output.banner(connection.client, connection.server, connection.mtu)
                        : output.banner(connection.server, connection.client, connection.mtu);
     });
+    warn_of_passed_controller(connection);
     for (const Bytes size : settings_.sizes) {
       Transfer transfer(session_.lab(), connection, size);
       if (settings_.is_counted()) {
@@ -106,6 +107,18 @@ class Test {
   }
   void report(const PerftestResult& result) {
     say([&](const PerftestOutput& output, bool) { return output.row(result); });
+  }
+
+  void warn_of_passed_controller(const PerftestConnection& connection) {
+    const PerftestSide& sender =
+        settings_.verb == Verb::kRead ? connection.server : connection.client;
+    const Card* const card = session_.lab().card_of(sender.settings.node);
+    if (settings_.uses_cm || card == nullptr || !card->has_controller(sender.settings.node)) return;
+    session_.explain(
+        fmt::format("Without -R, these queue pairs do not reach the slot of the controller that is "
+                    "loaded on {}. Give "
+                    "-R to the server and the client.",
+                    card->port_at(sender.settings.node).device));
   }
 
   PerftestResult counted_result(Transfer& transfer, Bytes size) const {
@@ -163,9 +176,9 @@ ToolError no_connection(const PerftestSettings& settings, const std::string& why
 }
 
 Reach reach_server(Lab& lab, const PerftestSettings& settings) {
-  const RdmaDevice* const device = RdmaHost(lab, settings.node).find(settings.device);
-  std::optional<Reach> reach =
-      lab.network().reach(settings.node, device == nullptr ? 0 : device->port, settings.server);
+  const RdmaDevice* const device = RdmaHost(lab, {settings.node}).find(settings.device);
+  std::optional<Reach> reach = lab.network().reach(
+      settings.node, device == nullptr ? 0 : device->port.port, settings.server);
   if (reach && !reach->obstacle.empty())
     reach = lab.network().reach(settings.node, std::nullopt, settings.server);
   if (!reach)

@@ -142,7 +142,7 @@ void read_device(const Options& options, const RdmaHost& host, PerftestSettings&
     throw ToolError(
         fmt::format("IB device {} not found\n Unable to find the Infiniband/RoCE device\nrocelab: "
                     "This host has: {}",
-                    options.text("ib-dev"), host.names()));
+                    options.text("ib-dev"), fmt::join(host.names(), ", ")));
   }
   settings.device = device->name;
   options.integer("ib-port", 1, 1);
@@ -162,7 +162,7 @@ void read_device(const Options& options, const RdmaHost& host, PerftestSettings&
                        fmt::format("-x {}, which is RoCE v1,", *settings.gid_index));
   const int64_t most = device->driver().most_reads;
   settings.most_reads = std::min(options.integer("outs", 1, 1024).value_or(most), most);
-  settings.mtu = 1_B * options.integer("mtu", 256, 4096).value_or(host.active_mtu().count());
+  settings.mtu = 1_B * options.integer("mtu", 256, 4096).value_or(host.active_mtu(*device).count());
   if (options.has("mtu") && !std::has_single_bit(static_cast<uint64_t>(settings.mtu.count())))
     throw ToolError(" Invalid MTU - should be 256, 512, 1024, 2048 or 4096");
 }

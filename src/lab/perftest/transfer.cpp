@@ -46,7 +46,8 @@ QueuePairSettings Transfer::queue_pair_settings(NodeId source) const {
                                      ? std::min(settings_.depth, settings_.most_reads)
                                      : settings_.depth,
                         .ack_timeout = settings_.ack_timeout,
-                        .retry_limit = settings_.retry_limit};
+                        .retry_limit = settings_.retry_limit,
+                        .uses_cm = settings_.uses_cm};
   if (!settings_.rate_limit) return own;
   const Transport transport = lab_.fabric().host(source).transport().with(own);
   const Bytes on_wire =

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <thread>
 
+#include "core/process.h"
 #include "core/text.h"
 #include "lab/process/server.h"
 #include "lab/shell/shell.h"
@@ -40,10 +41,13 @@ std::string welcome(Lab& lab) {
   const std::string flag = lab.name() == "default" ? "" : " --name " + lab.name();
   const std::vector<Switch*>& switches = lab.fabric().switches();
   return text +
-         fmt::format("The lab is up: {}.\nEnter a node with 'rocelab lab shell {}{}'.\n",
-                     scenario_heading(lab.scenario()),
-                     shell_word(lab.topology().node(switches.empty() ? 0 : switches[0]->id()).name),
-                     flag);
+         fmt::format(
+             "The lab is up: {}.\nEnter a node with 'rocelab lab shell {}{}'.\n",
+             scenario_heading(lab.scenario()),
+             lab.topology().is_loopback()
+                 ? std::string(kLoopbackCard)
+                 : shell_word(lab.topology().node(switches.empty() ? 0 : switches[0]->id()).name),
+             flag);
 }
 
 void serve(const LabHome& home, const std::filesystem::path& scenario,
@@ -82,21 +86,12 @@ bool wait_until(const std::function<bool()>& holds, std::chrono::milliseconds pa
   return holds();
 }
 
-// Of /proc/ID/stat, after the name: the state, and then the parent.
-std::pair<char, pid_t> state_of(pid_t process) {
-  std::string line;
-  std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), line);
-  if (line.empty()) return {'Z', 0};
-  const size_t state = line.rfind(')') + 2;
-  return {line[state], std::stoi(line.substr(state + 1))};
-}
-
-bool has_ended(pid_t process) { return state_of(process).first == 'Z'; }
+bool has_ended(pid_t process) { return state_of(process).letter == 'Z'; }
 
 // Not the shell that this was typed in.
 std::vector<pid_t> processes_inside(const LabHome& home) {
   std::set<pid_t> ours;
-  for (pid_t id = getpid(); id > 0; id = state_of(id).second) ours.insert(id);
+  for (pid_t id = getpid(); id > 0; id = state_of(id).parent) ours.insert(id);
   const std::string mark = shell_mark(home);
   std::vector<pid_t> found;
   for (const std::filesystem::path& entry : std::filesystem::directory_iterator("/proc")) {

@@ -24,7 +24,7 @@ std::optional<Message> take_message(std::string& bytes) {
   if (bytes.size() < kHeaderSize) return std::nullopt;
   uint32_t size = 0;
   std::memcpy(&size, &bytes[1], sizeof(size));
-  if (size > kLongestBody || std::string_view("QIOEX").find(bytes[0]) == std::string_view::npos)
+  if (size > kLongestBody || std::string_view("QIOEXCAN").find(bytes[0]) == std::string_view::npos)
     throw ProtocolError("this is not a lab's protocol");
   if (bytes.size() < kHeaderSize + size) return std::nullopt;
   Message message{static_cast<Message::Kind>(bytes[0]), bytes.substr(kHeaderSize, size)};

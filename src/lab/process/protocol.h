@@ -17,6 +17,10 @@ struct Message {
     kOutput = 'O',
     kErrors = 'E',
     kExit = 'X',
+    // A library's session lasts. Each call gets one answer, and news may come at any time.
+    kCall = 'C',
+    kAnswer = 'A',
+    kNews = 'N',
   };
 
   Kind kind;
@@ -36,6 +40,7 @@ struct Request {
   std::vector<std::string> words;
   std::string input{};   // The text of a file that it names.
   std::string folder{};  // Where it was typed.
+  int process = 0;       // Its client, as the socket tells. Zero if that is not known.
 };
 
 std::string encode(const Request& request);

@@ -120,7 +120,14 @@ void Server::hear(Client& client) {
 
 void Server::obey(Client& client, const Message& message) {
   if (message.kind == Message::Kind::kRequest && !client.session) {
-    client.session.emplace(lab_, decode_request(message.body)).start();
+    Request request = decode_request(message.body);
+    ucred peer{};
+    socklen_t size = sizeof(peer);
+    getsockopt(client.socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    request.process = peer.pid;
+    client.session.emplace(lab_, std::move(request)).start();
+  } else if (message.kind == Message::Kind::kCall && client.session) {
+    client.session->call(message.body);
   } else if (message.kind == Message::Kind::kInterrupt && client.session) {
     client.session->interrupt();
   } else {

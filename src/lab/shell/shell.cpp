@@ -19,12 +19,13 @@ void install_shell(const LabHome& home, const Topology& topology) {
   std::filesystem::create_directory(home.commands());
   std::filesystem::create_symlink(this_program(), home.commands() / "rocelab");
   for (const LabCommand& command : lab_commands()) {
-    if (command.place != Place::kLab)
+    if (!command.name.starts_with("lab "))
       std::filesystem::create_symlink("rocelab", home.commands() / command.name);
   }
   write_text_file(home.bashrc(), bashrc_files()[0].text);
-  write_text_file(home.folder() / "nodes",
-                  fmt::format("{}\n", fmt::join(names_of(topology.nodes()), "\n")));
+  Words names = names_of(topology.nodes());
+  if (topology.is_loopback()) names.emplace_back(kLoopbackCard);
+  write_text_file(home.folder() / "nodes", fmt::format("{}\n", fmt::join(names, "\n")));
 }
 
 std::string shell_mark(const LabHome& home) { return "ROCELAB_FOLDER=" + home.folder().string(); }

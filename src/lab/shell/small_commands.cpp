@@ -3,6 +3,7 @@
 
 #include "core/text.h"
 #include "formats/nvue/shell.h"
+#include "lab/card/build_tools.h"
 #include "lab/commands.h"
 #include "lab/options.h"
 #include "lab/process/client.h"
@@ -47,8 +48,29 @@ int local_sudo(const LabHome& home, const Request& request) {
   if ((words.empty() && wants_shell) || (!words.empty() && words[0] == "su"))
     enter_node(home, request.node, {});
   if (words.empty()) throw ToolError("usage: sudo COMMAND");
+  words[0] = in_install_tree(home, request, words[0]);
   if (words[0].find('=') != std::string::npos) words.insert(words.begin(), "env");
   become(std::move(words));
+}
+
+// A namespace is a node of the model, so running something in one is going there.
+int local_ip(const LabHome& home, const Request& typed) {
+  Request request = typed;
+  Words& words = request.words;
+  const bool runs = words.size() > 3 && words[1] == "netns" && abbreviates(words[2], "exec");
+  if (!runs && !(words.size() > 2 && (words[1] == "-n" || words[1] == "-netns")))
+    return relay(home, request);
+  const std::string name = words[runs ? 3 : 2];
+  const std::string known = "\n" + ask(home, {request.node, {"ip", "netns"}});
+  if (known.find("\n" + name + " (") == std::string::npos) {
+    throw ToolError(
+        fmt::format("Cannot open network namespace \"{}\": No such file or directory", name), 255);
+  }
+  if (runs && words.size() == 4) throw ToolError("No command specified", 255);
+  if (runs) enter_node(home, name, {words.begin() + 4, words.end()});
+  words.erase(words.begin() + 1, words.begin() + 3);
+  request.node = name;
+  return relay(home, request);
 }
 
 int local_hostname(const LabHome& /*home*/, const Request& request) {
@@ -99,7 +121,7 @@ int local_nv(const LabHome& home, const Request& typed) {
   return relay(home, request);
 }
 
-// cat, tee, mkdir and ls are the real ones, except on the RDMA files of /sys.
+// cat, tee, mkdir and ls are the real ones, except on the RDMA files of /sys, and in /opt/mellanox.
 int local_file_tool(const LabHome& home, const Request& typed) {
   Request request = typed;
   const auto is_ours = [](const std::string& word) {
@@ -107,6 +129,10 @@ int local_file_tool(const LabHome& home, const Request& typed) {
            word.starts_with("/sys/kernel/config/rdma_cm");
   };
   if (std::ranges::none_of(request.words, is_ours)) {
+    for (std::string& word : request.words) {
+      if (typed.words[0] == "cat" || typed.words[0] == "ls")
+        word = in_install_tree(home, request, word);
+    }
     become(request.words, real_program(request.words[0]).value_or("/bin/" + request.words[0]));
   }
   if (request.words[0] == "tee") request.input = read_text_file("/dev/stdin", {"tee"});

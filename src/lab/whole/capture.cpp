@@ -18,24 +18,34 @@ constexpr auto kCaptureFlags = std::to_array<Flag>({
     {0, "hasty", kBare, "When interrupted, drop the backlog"},
 });
 
-std::vector<LinkEnd> ports_to_tap(Session& session, const Options& options) {
-  const Topology& topology = session.lab().topology();
-  const NodeNames names(topology);
-  if (!options.has("interface"))
-    return {names.port(Value::of(options.operands().at(0), {"lab capture"}))};
-  const NodeId node = names.node(session.node_name(), {"tcpdump"});
-  const std::string name = options.text("interface");
-  std::vector<LinkEnd> ports;
-  for (PortId port = 0; port < topology.node(node).links.size(); ++port) {
-    if (options.has("list-interfaces") || name == "any" ||
-        name == topology.port_name({node, port}) ||
-        whole_number(name.empty() ? "1" : name) == port + 1)
-      ports.push_back({node, port});
+// The loopback's card has ports of its own names.
+std::vector<Interface> ports_to_tap(Session& session, const Options& options) {
+  Lab& lab = session.lab();
+  const Topology& topology = lab.topology();
+  if (!options.has("interface")) {
+    const std::string& place = options.operands().at(0);
+    for (const Interface& own :
+         topology.is_loopback() ? lab.interfaces_at({0, true}) : std::vector<Interface>()) {
+      if (place == fmt::format("{}:{}", kLoopbackCard, own.name)) return {{place, own.port}};
+    }
+    const LinkEnd port = NodeNames(topology).port(Value::of(place, {"lab capture"}));
+    return {{topology.place_name(port), port}};
   }
-  if (ports.empty())
-    options.refuse(
-        fmt::format("{}: No such device exists\nrocelab: {}", name, cabled_ports(topology, node)));
-  return ports;
+  session.enter_node();
+  const std::string name = options.text("interface");
+  std::vector<Interface> chosen;
+  int64_t number = 0;
+  for (const Interface& interface : lab.interfaces_at(session.site())) {
+    if (whole_number(name.empty() ? "1" : name) == ++number || options.has("list-interfaces") ||
+        name == "any" || name == interface.name)
+      chosen.push_back(interface);
+  }
+  if (chosen.empty())
+    options.refuse(fmt::format("{}: No such device exists\nrocelab: {}", name,
+                               session.site().is_whole_card
+                                   ? "This card has p0 and p1."
+                                   : cabled_ports(topology, session.node())));
+  return chosen;
 }
 
 // With the lab's names as their addresses.
@@ -59,8 +69,10 @@ PacketFilter filter_for(Session& session, const Options& options) {
   }
 }
 
-Tap::Settings tap_settings(Session& session, const Options& options) {
-  Tap::Settings settings{ports_to_tap(session, options)};
+Tap::Settings tap_settings(Session& session, const Options& options,
+                           const std::vector<Interface>& ports) {
+  Tap::Settings settings;
+  for (const Interface& interface : ports) settings.ports.push_back(interface.port);
   const std::string direction = options.text("direction", "inout");
   settings.inwards = direction == "in" || direction == "inout";
   settings.outwards = direction == "out" || direction == "inout";
@@ -85,21 +97,18 @@ Task capture(Session& session) {
   const Options options(is_tcpdump ? "tcpdump" : "lab capture", words, kCaptureFlags,
                         is_tcpdump ? 1 : 2);
   Lab& lab = session.lab();
-  const Tap::Settings settings = tap_settings(session, options);
+  const std::vector<Interface> ports = ports_to_tap(session, options);
+  const Tap::Settings settings = tap_settings(session, options, ports);
   if (options.has("list-interfaces")) {
-    for (const LinkEnd port : settings.ports)
-      session.print("{}.{} [{}]\n", port.port + 1, lab.topology().port_name(port),
-                    lab.has_carrier(port) ? "Up, Running, Connected" : "none");
+    for (size_t index = 0; index < ports.size(); ++index)
+      session.print("{}.{} [{}]\n", index + 1, ports[index].name,
+                    lab.has_carrier(ports[index].port) ? "Up, Running, Connected" : "none");
     co_return 0;
   }
   Tap tap(lab.taps(), lab.scenario(), lab.fabric(), settings);
-  const LinkEnd first = settings.ports[0];
   session.complain(
       fmt::format("{}listening on {}, link-type EN10MB (Ethernet), snapshot length {} bytes",
-                  is_tcpdump ? "tcpdump: " : "",
-                  settings.ports.size() > 1 ? "any"
-                  : is_tcpdump              ? lab.topology().port_name(first)
-                                            : lab.topology().place_name(first),
+                  is_tcpdump ? "tcpdump: " : "", ports.size() > 1 ? "any" : ports[0].name,
                   settings.snap_length.count()));
   for (bool is_on = true; is_on || tap.has_bytes();) {
     co_await session.until([&] {

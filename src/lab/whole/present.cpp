@@ -101,19 +101,41 @@ class Presenter {
     // A scenario has one device for a port, and one default ToS for a host: the newest.
     Words devices = first.devices;
     for (const RdmaDevice& device : host.devices) {
-      devices[device.port] = device.name;
+      devices[device.port.port] = device.name;
       if (device.cm_tos != first.cm_tos) set("cm_tos", device.cm_tos);
     }
     for (size_t port = 0; devices != first.devices && port < devices.size(); ++port)
       changes["device"].append(text_value(devices[port]));
+    add_firmware(now, first, changes);
     if (!changes.items.empty()) {
       Value& entry = entry_for(id);
-      for (const Value& change : changes.items) entry.set(change.key, change);
+      for (const Value& change : changes.items) {
+        if (!change.key.ends_with("params")) entry.set(change.key, change);
+        for (const Value& one : change.key.ends_with("params") ? change.items : std::list<Value>())
+          entry[change.key].set(one.key, one);
+      }
     }
     for (const PortId port : host.set_down) {
       Value& fault = root_["faults"].append({});
       fault.set("link", text_value(topology_.place_name({id, port})));
       fault.set("down", text_value("true"));
+    }
+  }
+
+  static void add_firmware(const HostSettings& now, const HostSettings& first, Value& changes) {
+    if (now.card.mlxconfig != first.card.mlxconfig) {
+      changes["card"].set("doca", text_value(to_string(now.card.doca)));
+      for (const auto& entry : now.card.mlxconfig)
+        changes["card"]["mlxconfig"].set(entry.first, text_value(std::to_string(entry.second)));
+    }
+    if (now.nic.cnp_tos != first.nic.cnp_tos)
+      changes.set("cnp_tos", text_value(std::to_string(now.nic.cnp_tos)));
+    if (now.nic.cnp_interval != first.nic.cnp_interval)
+      changes["nic_params"].set("cnp_interval", text_value(to_string(now.nic.cnp_interval)));
+    // Those from the firmware are in no file.
+    for (const Setting& setting : now.controller.parameters) {
+      if (setting.position.source.empty())
+        changes["params"].set(setting.name, text_value(setting.text));
     }
   }
 

@@ -1,7 +1,6 @@
-// `lab status`, and the two small requests behind entering a node and turning it off and on.
+// `lab status`, and the small requests behind entering a node and restarting it.
 #include "core/text.h"
 #include "core/unit_text.h"
-#include "formats/node_names.h"
 #include "lab/commands.h"
 #include "lab/perftest/connection.h"
 #include "lab/whole/traffic.h"
@@ -25,6 +24,40 @@ Words addresses_of(Lab& lab, NodeId id) {
 std::string roce_mode_at(Lab& lab, NodeId id) {
   const std::string& mode = lab.scenario().switch_at(id).qos.roce_mode;
   return mode.empty() && lab.switch_at(id).runs_nvue ? "off" : mode;
+}
+
+constexpr std::array kTenantRoles{"flow", "pcc-rp", "pcc-np"};
+
+std::vector<Finding> troubles_of(Lab& lab) {
+  std::vector<Finding> troubles = lab.simulation().troubles();
+  for (const auto& entry : lab.cards())
+    std::ranges::move(entry.second.losses(), std::back_inserter(troubles));
+  return troubles;
+}
+
+// With a heading.
+Rows programs_on_cards(const Lab& lab) {
+  Rows rows{{"Card", "Device", "Role", "Program", "Process", "State"}};
+  for (const auto& entry : lab.cards()) {
+    for (const Tenant* const tenant : entry.second.tenants()) {
+      rows.push_back({entry.second.name(), tenant->port == nullptr ? "" : tenant->port->device,
+                      kTenantRoles.at(static_cast<size_t>(tenant->role)), tenant->name,
+                      std::to_string(tenant->process), tenant->state()});
+    }
+  }
+  return rows;
+}
+
+Json programs_json(const Lab& lab) {
+  const Rows rows = programs_on_cards(lab);
+  Json programs = Json::array();
+  for (const Words& row : std::span(rows).subspan(1)) {
+    Json& entry = programs.emplace_back();
+    for (size_t column = 0; column < row.size(); ++column)
+      entry[lower_case(rows[0][column])] = row[column];
+    entry["process"] = std::stoi(entry["process"].get<std::string>());
+  }
+  return programs;
 }
 
 Json status_json(Lab& lab) {
@@ -57,7 +90,8 @@ Json status_json(Lab& lab) {
           {"pace", lab.pace().recent()},
           {"nodes", nodes},
           {"traffic", traffic},
-          {"findings", findings_json(lab.simulation().troubles())}};
+          {"programs", programs_json(lab)},
+          {"findings", findings_json(troubles_of(lab))}};
 }
 
 void print_table(Session& session, Rows rows) {
@@ -85,13 +119,14 @@ void lab_status(Session& session) {
                                         : "");
   Rows switches{{"Switch", "RoCE", "Pending changes"}};
   Rows hosts{{"Host", "Device", "Address"}};
+  if (topology.is_loopback()) hosts.push_back({std::string(kLoopbackCard), "mlx5_0, mlx5_1", ""});
   for (NodeId id = 0; id < topology.nodes().size(); ++id) {
     const std::string& name = topology.node(id).name;
     if (topology.node(id).is_switch) {
       switches.push_back({name, roce_mode_at(lab, id),
                           lab.switch_at(id).pending == lab.switch_at(id).applied ? "no" : "yes"});
     } else {
-      hosts.push_back({name, RdmaHost(lab, id).names(),
+      hosts.push_back({name, fmt::format("{}", fmt::join(RdmaHost(lab, {id}).names(), ", ")),
                        fmt::format("{}", fmt::join(addresses_of(lab, id), ", "))});
     }
   }
@@ -107,8 +142,9 @@ void lab_status(Session& session) {
       work.push_back({"", topology.node(its.node).name,
                       fmt::format("{} waits on port {}", its.program, its.tcp_port)});
   }
-  for (const Rows& rows : {switches, hosts, work}) print_table(session, rows);
-  session.write(terminal_findings(lab.simulation().troubles()));
+  for (const Rows& rows : {switches, hosts, work, programs_on_cards(lab)})
+    print_table(session, rows);
+  session.write(terminal_findings(troubles_of(lab)));
 }
 
 // Prints the node's own name, and the start of its prompt.
@@ -122,7 +158,7 @@ void lab_login(Session& session) {
       if (address.starts_with(wanted + "/")) name = lab.topology().node(host).name;
     }
   }
-  const NodeId id = NodeNames(lab.topology()).node(name, {"lab " + lab.name()});
+  const NodeId id = lab.site_called(name).node;
   session.print(fmt::runtime(lab.topology().node(id).is_switch ? "{0}\ncumulus@{0}:mgmt\n"
                                                                : "{0}\nubuntu@{0}\n"),
                 name);
@@ -131,11 +167,33 @@ void lab_login(Session& session) {
 void lab_power_cycle(Session& session) {
   Lab& lab = session.lab();
   const std::string name = session.arguments().at(0);
-  const NodeId id = NodeNames(lab.topology()).node(name, {"lab " + lab.name()});
-  lab.power_cycle(id);
-  session.print(
-      "{} is back, with {}.\n", name,
-      lab.topology().node(id).is_switch ? "its saved configuration" : "the scenario's settings");
+  const NodeId id = lab.site_called(name).node;
+  lab.restart(id, Restart::kPowerCycle);
+  session.print("{} is back, with {}.\n", name,
+                lab.topology().node(id).is_switch ? "its saved configuration"
+                : lab.card_of(id) != nullptr
+                    ? "the scenario's settings, and its firmware's for this boot"
+                    : "the scenario's settings");
+}
+
+void reboot(Session& session) {
+  Lab& lab = session.lab();
+  const Card* const card = lab.card_of(session.node());
+  if (card == nullptr || !session.arguments().empty()) {
+    throw ToolError(fmt::format("reboot: not modelled in the lab, and the real one is not run from "
+                                "its shells. Use 'rocelab lab power-cycle {}'.",
+                                shell_word(session.node_name())),
+                    127);
+  }
+  lab.restart(session.node(), Restart::kReboot);
+  session.explain(fmt::format(
+      "{} is back, with the scenario's settings, and your shell has stayed.", card->name()));
+  const auto is_pending = [](const Firmware::Row& row) { return row.current != row.next_boot; };
+  if (std::ranges::any_of(card->firmware().rows(), is_pending))
+    session.explain(
+        fmt::format("The card kept its power, so mlxconfig's changes are not live. Type 'rocelab "
+                    "lab power-cycle {}'.",
+                    shell_word(card->name())));
 }
 
 }  // namespace rocelab
