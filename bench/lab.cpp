@@ -37,7 +37,7 @@ void bench_marking(const Options& options) {
   const BenchLab lab("topology: {loopback: {}}");
   must_run(BenchLab::on("bf3",
                         fmt::format("cd {} && meson setup build {} && ninja -C build", lab.folder(),
-                                    shell_word(ROCELAB_SOURCE "/examples/bluefield"))));
+                                    shell_word(ROCELAB_SOURCE "/courses/pcc-ecn"))));
   const auto with = [&](std::string_view flags) {
     return BenchLab::on("bf3", fmt::format(R"(cd {}; build/marker -- {} >log & marker=$!
       until [ -s log ]; do sleep 0.01; done

@@ -29,18 +29,20 @@ target_compile_definitions(rocelab_report PUBLIC ROCELAB_VERSION="${PROJECT_VERS
 rocelab_folder(workbench PUBLIC rocelab_report)
 rocelab_folder(evaluate PUBLIC rocelab_workbench PRIVATE "${NLOPT_LIBRARY}")
 rocelab_folder(lab PUBLIC rocelab_report)
+rocelab_folder(course PUBLIC rocelab_evaluate)
+rocelab_folder(fleet PUBLIC rocelab_report)
 if(MPI_C_FOUND)
   target_link_libraries(rocelab_evaluate PRIVATE MPI::MPI_C)
   target_compile_definitions(rocelab_evaluate PRIVATE ROCELAB_MPI OMPI_SKIP_MPICXX)
 endif()
 # These wait on runs and do not repay the optimiser's time.
-foreach(folder IN ITEMS workbench evaluate lab)
+foreach(folder IN ITEMS workbench evaluate lab course fleet)
   target_compile_options(rocelab_${folder} PRIVATE -O1)
 endforeach()
 
 # Nor, under the sanitizers, do these, which do not handle packets.
 if(ROCELAB_SANITIZE)
-  foreach(folder IN ITEMS formats audit report workbench evaluate lab)
+  foreach(folder IN ITEMS formats audit report workbench evaluate lab course fleet)
     target_compile_options(rocelab_${folder} PRIVATE -O0)
   endforeach()
 endif()
@@ -74,9 +76,18 @@ rocelab_embed(rocelab_lab bashrc_files lab/shell/shell.h "${CMAKE_CURRENT_SOURCE
 # GCC takes a coroutine's frame in a unity build for a class that is declared in a header.
 target_compile_options(rocelab_lab PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
+file(GLOB style_files CONFIGURE_DEPENDS course/styles/*)
+rocelab_embed(rocelab_course handout_styles course/stage.h "${CMAKE_CURRENT_SOURCE_DIR}/course/styles" ${style_files})
+
+file(GLOB script_files CONFIGURE_DEPENDS fleet/scripts/*.sh)
+rocelab_embed(rocelab_fleet fleet_scripts fleet/verbs.h "${CMAKE_CURRENT_SOURCE_DIR}/fleet/scripts" ${script_files})
+set(tutorial "${PROJECT_SOURCE_DIR}/courses/pcc-ecn")
+file(GLOB_RECURSE tutorial_files CONFIGURE_DEPENDS "${tutorial}/*.[ch]" "${tutorial}/meson.build")
+rocelab_embed(rocelab_fleet tutorial_files fleet/verbs.h "${tutorial}" ${tutorial_files})
+
 set(starter "${PROJECT_SOURCE_DIR}/controllers/ecn-aimd")
 rocelab_embed(rocelab_workbench scaffold_files workbench/scaffold.h "${starter}" "${starter}/ecn_aimd.c")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rocelab ${cli_sources})
-target_link_libraries(rocelab PRIVATE rocelab_evaluate rocelab_lab CLI11::CLI11)
+target_link_libraries(rocelab PRIVATE rocelab_course rocelab_fleet rocelab_lab CLI11::CLI11)

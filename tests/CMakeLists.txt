@@ -11,7 +11,7 @@ target_compile_options(test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*_test.cpp")
 add_executable(unit_tests ${unit_sources} support/lab_rig.cpp)
-target_link_libraries(unit_tests PRIVATE test_support rocelab_evaluate rocelab_lab)
+target_link_libraries(unit_tests PRIVATE test_support rocelab_course rocelab_fleet rocelab_lab)
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 300)
 
 # Those of them that start threads, for ThreadSanitizer.
@@ -30,7 +30,7 @@ gtest_discover_tests(end_to_end_tests NO_PRETTY_VALUES PROPERTIES LABELS end-to-
 
 # rocelab compiles these when it runs. This holds them to our warnings, and shows them to clang-tidy.
 file(GLOB_RECURSE controller_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/controllers/*.c"
-     "${PROJECT_SOURCE_DIR}/sdk/*.c" "${PROJECT_SOURCE_DIR}/examples/*.c" programs/*.c)
+     "${PROJECT_SOURCE_DIR}/sdk/*.c" "${PROJECT_SOURCE_DIR}/courses/*.c" programs/*.c)
 add_library(controller_check OBJECT ${controller_sources})
 target_include_directories(controller_check PRIVATE "${PROJECT_SOURCE_DIR}/sdk/include")
 set_target_properties(controller_check PROPERTIES UNITY_BUILD OFF)

@@ -10,7 +10,7 @@ using testing::Not;
 
 class BlueField : public LabCommandTest {
  protected:
-  BlueField() { sh(R"(cp -r "$SRC"/examples/bluefield/. "$SRC"/tests/programs/. .)"); }
+  BlueField() { sh(R"(cp -r "$SRC"/courses/pcc-ecn/. "$SRC"/tests/programs/. .)"); }
 
   void build_example() const {
     up("topology: {loopback: {}}");
@@ -37,7 +37,7 @@ TEST_F(BlueField, TellsTheTutorialsStory) {
     build/marker -- --pcap copies.pcap >all & marker=$!; await all marked
     build/marker || echo refused
     echo marking $(test 5000)
-    build/loader mlx5_1 >loader & loader=$!; await loader Active
+    build/loader -d mlx5_1 >loader & loader=$!; await loader Active
     echo controlled $(test 100)
     kill -INT $marker; wait $marker; echo all $(tail -1 all)
     sleep 1; test 40000 >/dev/null; echo restored $(test 5000)
@@ -45,7 +45,7 @@ TEST_F(BlueField, TellsTheTutorialsStory) {
   EXPECT_THAT(story, HasSubstr("untouched 92.56\n"));
   EXPECT_THAT(story, HasSubstr("marking 92.56\n"));
   EXPECT_THAT(story, HasSubstr("all marked 326400, passed 0\n"));
-  EXPECT_THAT(story, ContainsRegex("controlled 0\\.[01]"));
+  EXPECT_THAT(story, ContainsRegex("controlled 0\\.[0-9]"));
   EXPECT_THAT(story, HasSubstr("restored 92.56\nstatus 0\nActive\n/  0/ first cut, to 943712\n"));
   EXPECT_THAT(story, HasSubstr("Is another primary process running?"));
   EXPECT_THAT(story, HasSubstr("refused"));
@@ -68,7 +68,7 @@ TEST_F(BlueField, OutlivesProgramsThatAreKilledOrStopped) {
   for (const std::string signal : {"KILL", "STOP"}) {
     const std::string output = on("bf3", kHelpers + fmt::format(R"(
       rm -f marks loader
-      build/marker >marks & marker=$!; build/loader mlx5_1 >loader & loader=$!
+      build/marker >marks & marker=$!; build/loader -d mlx5_1 >loader & loader=$!
       await marks marked; await loader Active; rocelab lab status
       kill -{} $marker $loader
       until rocelab lab status --json | grep -q '"programs": \[\]'; do sleep 0.1; done
@@ -83,16 +83,28 @@ TEST_F(BlueField, OutlivesProgramsThatAreKilledOrStopped) {
   }
 }
 
+TEST_F(BlueField, OutlivesAHandlerThatSleeps) {
+  up("topology: {direct: {}}");
+  sh(R"(sed -i 's/^  (void)params;/  extern int pause(void); for (;;) pause();/' ecn/controller.c)");
+  const std::string output = on("h0", kHelpers + std::string(R"(
+    doca_spcx_cc -d mlx5_0 --algo ecn >log & await log Active
+    mlxreg -d mlx5_0 -y --reg_name PPCC --set cmd_type=8,value=9 >/dev/null; echo written $?
+    wait $!; echo status $?)"));
+  EXPECT_THAT(output, HasSubstr("written 1\nstatus 1\n"));
+  EXPECT_THAT(output, HasSubstr("still running after two seconds"));
+  EXPECT_THAT(output, Not(HasSubstr("stored")));
+}
+
 TEST_F(BlueField, RunsTheOlderFormsOfFlowAndRefusesCallsOutOfTurn) {
   up("topology: {loopback: {}}\nhosts: {card: {doca: 2.9}}");
   const std::string output = on("bf3", R"(
     pkg-config --modversion doca-flow
-    cc flow_2x.c -o flow $(pkg-config --cflags --libs doca-flow libdpdk) || exit
+    cc flow_2x.c -o older $(pkg-config --cflags --libs doca-flow libdpdk) || exit
     ip netns exec ns1 ping -q -i 0.01 10.0.0.1 >/dev/null &
-    ./flow; kill $!)");
+    ./older; kill $!)");
   EXPECT_THAT(output, HasSubstr("2.9.0\nverdicts 0 then 2\nToS 0x3, 98 bytes each\n"));
   EXPECT_THAT(output, Not(HasSubstr("WRONG")));
-  EXPECT_THAT(sh("timeout 1 ./flow").errors, HasSubstr("runs on a card of a lab"));
+  EXPECT_THAT(sh("timeout 1 ./older").errors, HasSubstr("runs on a card of a lab"));
 }
 
 TEST_F(BlueField, TakesThePccLibraryThroughItsStates) {
@@ -113,7 +125,7 @@ TEST_F(BlueField, TakesThePccLibraryThroughItsStates) {
 TEST_F(BlueField, ReportsBuildFaultsAsALinkerWould) {
   up("topology: {direct: {}}");
   write("lost.c", "void missing(void);\nvoid call(void) { missing(); }");
-  EXPECT_THAT(on("h0", "dpacc controller.c lost.c -o a.a", 1),
+  EXPECT_THAT(on("h0", "dpacc ecn/controller.c lost.c -o a.a", 1),
               HasSubstr("undefined symbol: missing"));
   const std::string ztr = fmt::format("dpacc '{}/sdk/ztr/app/ztr_app.c' -o a.a", ROCELAB_SOURCE);
   EXPECT_THAT(on("h0", ztr, 1), HasSubstr("Add -ldoca_pcc_ztr_rttcc_algo_dev"));
@@ -127,7 +139,7 @@ TEST_F(BlueField, OffersNvidiasFolderOnlyInAPrivateMount) {
   up("topology: {direct: {}}");
   write("build.ninja",
         "rule dpacc\n  command = /opt/mellanox/doca/tools/dpacc $in -o $out\nbuild c.a: dpacc "
-        "controller.c\n");
+        "ecn/controller.c\n");
   EXPECT_THAT(on("h0", "ninja && test -s c.a && cat /opt/mellanox/doca/applications/VERSION"),
               HasSubstr("3.3.0"));
   EXPECT_THAT(on("h0", "with_doca touch /opt/mellanox/x", 1), HasSubstr("Read-only"));

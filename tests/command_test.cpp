@@ -43,7 +43,7 @@ TEST_F(Command, TablesHaveARowForEachFlowAndPort) {
 TEST_F(Command, EveryExampleRunsAndItsResolvedScenarioRepeatsIt) {
   std::vector<std::string> runs{R"("$SRC/examples/ns3/config.txt")"};
   for (const auto& entry : fs::directory_iterator(source_path("examples"))) {
-    if (entry.is_regular_file() && entry.path().stem() != "gate")
+    if (entry.is_regular_file() && entry.path().stem() != "gate" && entry.path().stem() != "cards")
       runs.push_back(fmt::format("'{}'", entry.path().string()));
   }
   for (const auto& entry : fs::directory_iterator(source_path("controllers"))) {

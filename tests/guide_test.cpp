@@ -103,6 +103,8 @@ class Guide : public LabCommandTest {
     return false;
   }
 
+  void follow(const std::string& course, size_t least_steps);
+
   void TearDown() override { sh("rocelab lab down"); }
 
  private:
@@ -116,11 +118,11 @@ TEST(GuideMatching, TellsWrongOutputFromRight) {
   EXPECT_FALSE(is_shown_by("tos 0x6a", "tos 0x6a,CE"));
 }
 
-TEST_F(Guide, LosslessQosDoesWhatItShows) {
-  sh(R"(cp "$SRC/courses/lossless-qos/lab.yaml" .)");
-  const std::vector<GuideStep> steps =
-      steps_of(read_text_file(source_path("courses/lossless-qos/README.md"), {}));
-  ASSERT_GT(steps.size(), 60);
+// With the solutions in place.
+void Guide::follow(const std::string& course, size_t least_steps) {
+  sh(fmt::format(R"(cp -r "$SRC/courses/{}/." .)", course));
+  const std::vector<GuideStep> steps = steps_of(read("README.md"));
+  ASSERT_GT(steps.size(), least_steps);
   // These only look, and a fabric takes a moment to get to what they show.
   const std::regex looks("^cat|watch|counters.*grep|ethtool|statistic");
   for (const GuideStep& step : steps) {
@@ -137,6 +139,10 @@ TEST_F(Guide, LosslessQosDoesWhatItShows) {
     }
   }
 }
+
+TEST_F(Guide, LosslessQosDoesWhatItShows) { follow("lossless-qos", 60); }
+
+TEST_F(Guide, PccEcnDoesWhatItShows) { follow("pcc-ecn", 25); }
 
 }  // namespace
 }  // namespace rocelab

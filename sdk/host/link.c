@@ -15,6 +15,7 @@ enum { LONGEST_MESSAGE = 16 << 20 };
 
 struct link {
   int socket;
+  pid_t owner;
   pthread_t listener;
   news_handler on_news;
   void* context;
@@ -129,6 +130,7 @@ struct link* rocelab_link_open(const char* command, news_handler on_news, void* 
     return NULL;
   }
   *link = (struct link){.socket = socket,
+                        .owner = getpid(),
                         .on_news = on_news,
                         .context = context,
                         .one_call = PTHREAD_MUTEX_INITIALIZER,
@@ -149,7 +151,7 @@ struct link* rocelab_link_open(const char* command, news_handler on_news, void* 
 }
 
 void rocelab_link_close(struct link* link) {
-  if (link == NULL) return;
+  if (link == NULL || link->owner != getpid()) return;
   shutdown(link->socket, SHUT_RDWR);
   pthread_join(link->listener, NULL);
   close(link->socket);
@@ -159,6 +161,9 @@ void rocelab_link_close(struct link* link) {
 doca_error_t rocelab_link_send(struct link* link, struct reply* reply, const char* line,
                                const void* bytes, size_t size) {
   if (link == NULL) return DOCA_ERROR_NOT_CONNECTED;
+  if (link->owner != getpid())
+    return rocelab_refuse(DOCA_ERROR_BAD_STATE,
+                          "A forked child cannot use what its parent has opened. Fork first.");
   if (pthread_equal(pthread_self(), link->listener))
     return rocelab_refuse(DOCA_ERROR_BAD_STATE, "A trace handler cannot call the library.");
   if (strlen(line) + 1 + size > LONGEST_MESSAGE) return DOCA_ERROR_TOO_BIG;

@@ -58,10 +58,10 @@ static void on_news(char* news, void* context) {
   }
 }
 
-static doca_error_t check_running(const struct doca_pcc* pcc, bool is_valid) {
-  if (pcc == NULL || !is_valid) return DOCA_ERROR_INVALID_VALUE;
-  return pcc->link != NULL ? DOCA_SUCCESS : DOCA_ERROR_BAD_STATE;
-}
+#define CHECK_RUNNING(pcc, is_valid)                       \
+  ((pcc) == NULL || !(is_valid) ? DOCA_ERROR_INVALID_VALUE \
+   : (pcc)->link == NULL        ? DOCA_ERROR_BAD_STATE     \
+                                : DOCA_SUCCESS)
 
 static void hang_up(struct doca_pcc* pcc) {
   rocelab_link_close(pcc->link);
@@ -92,7 +92,7 @@ doca_error_t doca_pcc_start(struct doca_pcc* pcc) {
 }
 
 doca_error_t doca_pcc_stop(struct doca_pcc* pcc) {
-  doca_error_t result = check_running(pcc, true);
+  doca_error_t result = CHECK_RUNNING(pcc, true);
   if (result != DOCA_SUCCESS) return result;
   result = rocelab_link_ask(pcc->link, NULL, "stop");
   if (result == DOCA_ERROR_BAD_STATE) return result;
@@ -102,7 +102,7 @@ doca_error_t doca_pcc_stop(struct doca_pcc* pcc) {
 
 doca_error_t doca_pcc_get_process_state(const struct doca_pcc* pcc,
                                         doca_pcc_process_state_t* state) {
-  const doca_error_t result = check_running(pcc, state != NULL);
+  const doca_error_t result = CHECK_RUNNING(pcc, state != NULL);
   if (result != DOCA_SUCCESS) return result;
   *state = (doca_pcc_process_state_t)(((struct doca_pcc*)pcc)->state_read = pcc->state);
   return DOCA_SUCCESS;
@@ -110,7 +110,7 @@ doca_error_t doca_pcc_get_process_state(const struct doca_pcc* pcc,
 
 /* Signals are held back until the very wait, or one that came just before it would be missed. */
 doca_error_t doca_pcc_wait(struct doca_pcc* pcc, int seconds) {
-  const doca_error_t result = check_running(pcc, true);
+  const doca_error_t result = CHECK_RUNNING(pcc, true);
   if (result != DOCA_SUCCESS || seconds == 0) return result;
   sigset_t all;
   sigset_t usual;
@@ -130,7 +130,7 @@ doca_error_t doca_pcc_wait(struct doca_pcc* pcc, int seconds) {
 }
 
 doca_error_t doca_pcc_mailbox_get_request_buffer(struct doca_pcc* pcc, void** buffer) {
-  const doca_error_t result = check_running(pcc, buffer != NULL);
+  const doca_error_t result = CHECK_RUNNING(pcc, buffer != NULL);
   if (result != DOCA_SUCCESS) return result;
   *buffer = pcc->request;
   return pcc->has_mailbox ? DOCA_SUCCESS : DOCA_ERROR_BAD_STATE;
@@ -146,7 +146,7 @@ doca_error_t doca_pcc_mailbox_get_response_buffer(struct doca_pcc* pcc, void** b
 doca_error_t doca_pcc_mailbox_send(struct doca_pcc* pcc, uint32_t size, uint32_t* response_size,
                                    uint32_t* handler_status) {
   enum { DIGITS = 8 };
-  doca_error_t result = check_running(pcc, response_size != NULL && handler_status != NULL);
+  doca_error_t result = CHECK_RUNNING(pcc, response_size != NULL && handler_status != NULL);
   if (result != DOCA_SUCCESS) return result;
   if (!pcc->has_mailbox) return DOCA_ERROR_BAD_STATE;
   if (size > pcc->request_size) return DOCA_ERROR_INVALID_VALUE;
@@ -164,13 +164,13 @@ doca_error_t doca_pcc_mailbox_send(struct doca_pcc* pcc, uint32_t size, uint32_t
 }
 
 doca_error_t doca_pcc_enable_debug(struct doca_pcc* pcc, bool is_enabled) {
-  const doca_error_t result = check_running(pcc, true);
+  const doca_error_t result = CHECK_RUNNING(pcc, true);
   if (result == DOCA_SUCCESS) pcc->is_debugged = is_enabled;
   return result;
 }
 
 doca_error_t doca_pcc_dump_debug(struct doca_pcc* pcc) {
-  const doca_error_t result = check_running(pcc, true);
+  const doca_error_t result = CHECK_RUNNING(pcc, true);
   if (result != DOCA_SUCCESS) return result;
   return pcc->is_debugged ? rocelab_link_ask(pcc->link, NULL, "dump") : DOCA_ERROR_BAD_STATE;
 }

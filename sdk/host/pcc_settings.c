@@ -95,7 +95,7 @@ doca_error_t doca_pcc_register_trace_handler(struct doca_pcc* pcc,
 
 doca_error_t doca_pcc_set_dev_coredump_file(struct doca_pcc* pcc, const char* path) {
   const doca_error_t result = may_set(pcc, path != NULL);
-  if (result != DOCA_SUCCESS) return result;
+  if (result != DOCA_SUCCESS || path == NULL) return result;
   free(pcc->coredump_file);
   pcc->coredump_file = strdup(path);
   return DOCA_SUCCESS;

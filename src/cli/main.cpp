@@ -5,6 +5,8 @@
 #include <cstdio>
 
 #include "cli/audit_command.h"
+#include "cli/course_commands.h"
+#include "cli/fleet_command.h"
 #include "cli/lab_commands.h"
 #include "cli/pcc_commands.h"
 #include "cli/run_command.h"
@@ -94,7 +96,12 @@ int run_program(int argc, char** argv) {
   add_pcc_commands(app, pcc_options, action);
   LabOptions lab_options;
   add_lab_commands(app, lab_options, action);
+  CourseOptions course_options;
+  add_course_commands(app, course_options, action);
+  FleetOptions fleet_options;
+  add_fleet_command(app, fleet_options, action);
   std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+  take_script_arguments(arguments, fleet_options);
   take_node_command(arguments, lab_options);
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));

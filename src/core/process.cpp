@@ -9,7 +9,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <fstream>
+
+#include "core/text.h"
 
 namespace rocelab {
 namespace {
@@ -61,31 +64,59 @@ std::vector<std::string> environment_with(const std::vector<std::string>& variab
 
 }  // namespace
 
-std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
-                                         const std::vector<std::string>& variables) {
+std::optional<int> start_process(const std::vector<std::string>& command,
+                                 const std::vector<std::string>& variables,
+                                 const std::array<int, 3>& streams, bool in_own_group) {
   std::vector<std::string> words = command;
   std::vector<std::string> environment = environment_with(variables);
   const std::vector<char*> arguments = pointers_to(words);
-
-  const Capture output;
-  const Capture errors;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output.file(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.file(), STDERR_FILENO);
+  for (size_t stream = 0; stream < streams.size(); ++stream) {
+    if (streams[stream] >= 0)
+      posix_spawn_file_actions_adddup2(&actions, streams[stream], static_cast<int>(stream));
+  }
+  // It must hear the signals that we hold back.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGMASK | (in_own_group ? POSIX_SPAWN_SETSID : 0));
   pid_t child = 0;
-  const int failure = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(),
+  const int failure = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(),
                                    pointers_to(environment).data());
   posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) return std::nullopt;
+  posix_spawnattr_destroy(&attributes);
+  return failure == 0 ? std::optional(child) : std::nullopt;
+}
+
+std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
+                                         const std::vector<std::string>& variables) {
+  const Capture output;
+  const Capture errors;
+  const std::optional<int> child =
+      start_process(command, variables, {-1, output.file(), errors.file()});
+  if (!child) return std::nullopt;
 
   int status = 0;
   rusage usage{};
-  while (wait4(child, &status, 0, &usage) < 0 && errno == EINTR) {
+  while (wait4(*child, &status, 0, &usage) < 0 && errno == EINTR) {
   }
   return ProcessResult{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                        output.text(), errors.text(),
                        seconds(usage.ru_utime) + seconds(usage.ru_stime), 1_KiB * usage.ru_maxrss};
+}
+
+std::vector<std::string> programs_called(const std::string& name) {
+  const std::string path = environment("PATH") + ":/usr/sbin:/sbin";
+  std::vector<std::string> programs;
+  for (const std::string_view folder : split(path, ":")) {
+    const std::string program = std::string(folder) + "/" + name;
+    if (access(program.c_str(), X_OK) == 0) programs.push_back(program);
+  }
+  return programs;
 }
 
 ProcessState state_of(int process) {

@@ -1,6 +1,7 @@
 // Runs another program to its end. No shell is involved, so arguments need no quoting.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,11 +22,20 @@ struct ProcessResult {
 std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
                                          const std::vector<std::string>& variables = {});
 
+// The same, but it returns the process's id at once. It gets those three files as its standard
+// streams, and where one is negative, ours.
+std::optional<int> start_process(const std::vector<std::string>& command,
+                                 const std::vector<std::string>& variables,
+                                 const std::array<int, 3>& streams, bool in_own_group = false);
+
 struct ProcessState {
   char letter = 'Z';  // As ps shows it. One that is gone has this too.
   int parent = 0;
 };
 ProcessState state_of(int process);
+
+// Each one of that name on the PATH, and then among the system's own, in order.
+std::vector<std::string> programs_called(const std::string& name);
 
 // Empty if it is not set.
 std::string environment(const char* name);

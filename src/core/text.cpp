@@ -80,6 +80,20 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
+std::string printable(std::string_view text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("\033[")) {
+      at = std::min(text.find_first_not_of("0123456789;?", at + 2), text.size());
+    } else if (text[at] == '\t') {
+      plain += ' ';
+    } else if (text[at] != '\r') {
+      plain += text[at] >= ' ' && text[at] <= '~' ? text[at] : '?';
+    }
+  }
+  return plain;
+}
+
 std::string file_name_for(std::string_view name) {
   std::string plain;
   for (const char c : name) {

@@ -28,6 +28,9 @@ Numbered split_number(std::string_view name);
 
 // Quoted, if a shell would otherwise take it for more than text.
 std::string shell_word(std::string_view text);
+// For a terminal: colours and the like are removed, and whatever else is not plain ASCII becomes
+// "?".
+std::string printable(std::string_view text);
 // With all but letters, digits, "-" and "_" written as "%2f" is.
 std::string file_name_for(std::string_view name);
 // "1 flow", "3,201 flows".

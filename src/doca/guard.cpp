@@ -29,6 +29,7 @@ struct GuardState {
   volatile sig_atomic_t uninterruptible = 0;
   volatile sig_atomic_t tracing = 0;
   bool ready = false;
+  clockid_t clock = CLOCK_THREAD_CPUTIME_ID;
   void* handler_caller = nullptr;
   Trap trap;
 };
@@ -80,7 +81,7 @@ void on_signal(int signal, siginfo_t* info, void* /*context*/) {
 // A stack for the handler, since the user's may have overflowed, and the clock that spots a hang.
 class ThreadSetUp {
  public:
-  ThreadSetUp() {
+  explicit ThreadSetUp(clockid_t clock) {
     earlier_actions();
     const stack_t stack{.ss_sp = stack_.data(), .ss_flags = 0, .ss_size = stack_.size()};
     sigaltstack(&stack, &earlier_stack_);
@@ -88,7 +89,7 @@ class ThreadSetUp {
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = kTickSignal;
     event._sigev_un._tid = gettid();
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer_) != 0) {
+    if (timer_create(clock, &event, &timer_) != 0) {
       throw std::system_error(errno, std::generic_category(), "timer_create");
     }
     const itimerspec period{.it_interval = {0, kTickNanoseconds},
@@ -136,7 +137,7 @@ const Trap* finish_trap() {
 
 const Trap* call_guarded(void (*function)(void*), void* argument) {
   if (!state.ready) [[unlikely]] {
-    thread_local const ThreadSetUp kSetUp;
+    thread_local const ThreadSetUp kSetUp(state.clock);
     state.ready = true;
   }
   if (sigsetjmp(state.escape, 0) != 0) return finish_trap();
@@ -146,6 +147,8 @@ const Trap* call_guarded(void (*function)(void*), void* argument) {
   state.inside = 0;
   return nullptr;
 }
+
+void time_hangs_by_the_wall() { state.clock = CLOCK_MONOTONIC; }
 
 Uninterruptible::Uninterruptible() { state.uninterruptible = 1; }
 

@@ -24,6 +24,9 @@ const Trap* guarded(Call call) {
   return call_guarded([](void* held) { (*static_cast<Call*>(held))(); }, &call);
 }
 
+// Before this thread's first call. Then one that sleeps is a hang too, and not only one that spins.
+void time_hangs_by_the_wall();
+
 // Keeps a hang from abandoning our own code, called back by the user's, while it allocates.
 class Uninterruptible {
  public:

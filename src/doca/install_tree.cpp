@@ -74,17 +74,13 @@ void build_libraries(const fs::path& sdk, const fs::path& doca) {
 
 // `home` is where it will be.
 void write_modules(const fs::path& doca, const fs::path& home, const std::string& version) {
-  std::string prefix;
-  for (const char letter : (home / "doca").string())
-    prefix += letter == ' ' || letter == '\'' || letter == '"' || letter == '#'
-                  ? std::string{'\\', letter}
-                  : std::string{letter};
+  const std::string prefix = home / "doca";
   for (const PkgConfigModule& module : kModules) {
     put_file(doca / fmt::format("lib/pkgconfig/{}.pc", module.name),
              fmt::format(
                  "prefix={}\nlibdir=${{prefix}}/lib\nincludedir=${{prefix}}/include\n\nName: {}\n"
                  "Description: rocelab's stand-in, for programs that run in a lab\nVersion: {}\n"
-                 "Cflags: -I${{includedir}}\nLibs: -L${{libdir}} -l{} -pthread\n",
+                 "Cflags: -I\"${{includedir}}\"\nLibs: -L\"${{libdir}}\" -l{} -pthread\n",
                  prefix, module.name, version, module.library));
   }
 }

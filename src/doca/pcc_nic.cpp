@@ -94,6 +94,7 @@ bool PccNic::write_to_port(uint32_t port, const ParameterWrites& writes) {
       write(id, 1, writing == ParameterWriting::kEachAtZero ? 0 : id);
   }
 
+  accepted &= !has_failed_;
   if (accepted && slot->parameters == before && wanted != before) {
     if (shared_.settings.store_parameters) slot->parameters = wanted;
     shared_.tally.notes.try_emplace(

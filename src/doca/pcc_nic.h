@@ -95,6 +95,7 @@ class PccNic {
 
   PccShared& shared() const { return shared_; }
   const NicView& view() const { return view_; }
+  bool has_failed() const { return has_failed_; }
   uint32_t features() const { return features_; }
   Registry& registry() { return registry_; }
   const Registry& registry() const { return registry_; }

@@ -41,6 +41,8 @@ class PccProgram final : public Algorithm, public ProbeResponder {
   void log_events_of(uint32_t flow);
   // Each starts when it is first needed.
   PccNic& nic_for(const NicView& view, Time now);
+  // It starts again when it is next needed. No flow of its may be open.
+  void forget(const NicView& view) { parts_[view.shard].nics.erase(view.id); }
   // For one shard only.
   PccShared& shared() { return parts_[0].shared; }
   // From now on a NIC that fails adds to `faults` and falls silent. For one shard only.

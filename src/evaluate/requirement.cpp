@@ -68,6 +68,11 @@ Requirement Requirement::on(std::string metric) const {
   return other;
 }
 
+double Requirement::room_between(double value, double bound) const {
+  if (relation_ == "==") return -std::abs(value - bound);
+  return relation_[0] == '<' ? bound - value : value - bound;
+}
+
 Judgement Requirement::judge(Runs runs, Runs baseline) const {
   const std::optional<double> mean = mean_of(runs, metric_);
   const std::optional<double> reference = mean_of(baseline, metric_);
@@ -80,10 +85,7 @@ Judgement Requirement::judge(Runs runs, Runs baseline) const {
     return {true, -1, false, std::move(bias)};
 
   const double bound = factor_ * reference.value_or(0) + constant_;
-  const auto room_of = [&](double value) {
-    if (relation_ == "==") return -std::abs(value - bound);
-    return relation_[0] == '<' ? bound - value : value - bound;
-  };
+  const auto room_of = [&](double value) { return room_between(value, bound); };
   double value = *mean;
   for (const RunRecord& run : is_relative ? Runs() : runs) {
     const double own = run.metric(metric_).value_or(value);
@@ -95,8 +97,7 @@ Judgement Requirement::judge(Runs runs, Runs baseline) const {
           ? fmt::format("{} against {}: {}", metric_text(metric_, value),
                         metric_text(metric_, reference), difference_text(runs, baseline, metric_))
           : fmt::format("{} at worst", metric_text(metric_, value));
-  return {true, room / (bound == 0 ? 1 : std::abs(bound)),
-          relation_.size() == 1 ? room > 0 : room >= 0, evidence};
+  return {true, room / (bound == 0 ? 1 : std::abs(bound)), is_room_enough(room), evidence};
 }
 
 std::string survivor_bias(Runs runs, Runs baseline, const std::string& metric) {

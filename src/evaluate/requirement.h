@@ -25,10 +25,14 @@ class Requirement {
   const Position& position() const { return position_; }
   Requirement on(std::string metric) const;
 
+  // For a bound that is not on the baseline.
+  bool is_met_by(double value) const { return is_room_enough(room_between(value, constant_)); }
   // A fixed bound must hold in every run. One on the baseline compares the means.
   Judgement judge(Runs runs, Runs baseline) const;
 
  private:
+  double room_between(double value, double bound) const;
+  bool is_room_enough(double room) const { return relation_.size() == 1 ? room > 0 : room >= 0; }
   void read_bound(std::string_view bound);
   [[noreturn]] void refuse(std::string_view fault) const;
 

@@ -117,9 +117,15 @@ Topology read_shape(Value& shape, Section& section, const Cable& downlink, const
                          shape.key));
     }
   }
-  if (shape.key == "direct" || shape.key == "loopback") {
+  if (shape.key == "direct") {
     const Section no_keys(shape, {});
-    return shape.key == "direct" ? make_direct(downlink) : make_loopback(downlink);
+    return make_direct(downlink);
+  }
+  if (shape.key == "loopback") {
+    constexpr int64_t kMostCards = 1000;
+    Section loopback(shape, {"cards"});
+    return make_loopback(
+        static_cast<uint32_t>(integer_of(loopback.get("cards", "1"), 1, kMostCards)), downlink);
   }
   if (shape.key == "star") {
     Section star(shape, {"hosts"});

@@ -13,6 +13,7 @@ constexpr LabCommand local_only(std::string_view name, Local* local) {
 constexpr auto kCommands = std::to_array<LabCommand>({
     {"lab status", Place::kLab, lab_status},
     {"lab login", Place::kLab, lab_login},
+    {"lab namespace", Place::kNodes, lab_namespace},
     {"lab power-cycle", Place::kLab, lab_power_cycle},
     {"lab watch", Place::kLab, nullptr, lab_watch},
     {"lab report", Place::kLab, nullptr, lab_report},

@@ -107,6 +107,20 @@ void Controllers::fall_back(const ControllerFault& fault, Fabric& fabric) {
   fabric.set_programs(fault.place().nic, {builtins_.back().get()});
 }
 
+void Controllers::restart(NodeId host, Fabric& fabric) {
+  const uint32_t index = scenario_.settings_of_node[host];
+  if (!scenario_.host(host).controller.pcc) return;
+  recover(fabric);
+  const std::unique_ptr<Algorithm> meanwhile = steady_rate();
+  fabric.set_programs(host, {meanwhile.get()});
+  for (PccProgram* const program : {loaded_[index].rp, loaded_[index].np}) {
+    if (program != nullptr) program->forget(fabric.host(host).view());
+  }
+  fabric.set_programs(host, by_settings_[index]);
+  recovered_ -= std::erase_if(
+      contained_, [&](const ControllerFault& fault) { return fault.place().nic == host; });
+}
+
 std::vector<PccReport> Controllers::reports() const {
   std::vector<PccReport> reports;
   for (const auto& program : programs_) {

@@ -35,6 +35,8 @@ class Controllers {
   void recover(Fabric& fabric) {
     while (recovered_ < contained_.size()) fall_back(contained_[recovered_++], fabric);
   }
+  // The host's programs begin afresh, even if they have failed.
+  void restart(NodeId host, Fabric& fabric);
   const std::vector<ControllerFault>& contained() const { return contained_; }
   std::vector<PccReport> reports() const;
 

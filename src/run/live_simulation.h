@@ -34,6 +34,7 @@ class LiveSimulation : private Simulation {
   FlowId open(Opening opening);
   void close(FlowId flow);
 
+  void restart_programs(NodeId host) { controllers_.restart(host, fabric_); }
   // Controllers that have failed.
   std::vector<Finding> troubles() const;
   // So far. Nothing can be done with the simulation afterwards.

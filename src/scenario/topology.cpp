@@ -78,12 +78,14 @@ std::string Topology::place_name(LinkEnd end) const {
   return fmt::format("{}:{}", nodes_[end.node].name, port_name(end));
 }
 
-Topology make_loopback(const Cable& cable) {
+Topology make_loopback(uint32_t cards, const Cable& cable) {
   Topology topology;
-  add_numbered(topology, "ns", 2, false);
-  topology.add_link(0, 1, cable);
-  for (const NodeId id : topology.hosts())
-    topology.name_ports(id, {fmt::format("enp3s0f{}s0", id)});
+  for (NodeId id = 0; id < 2 * cards; ++id) {
+    topology.add_node(
+        cards == 1 ? fmt::format("ns{}", id) : fmt::format("card{}-ns{}", id / 2, id % 2), false);
+    topology.name_ports(id, {fmt::format("enp3s0f{}s0", id % 2)});
+    if (id % 2 == 1) topology.add_link(id - 1, id, cable);
+  }
   topology.set_loopback();
   return topology;
 }

@@ -70,7 +70,7 @@ class Topology {
   std::vector<NodeId> hosts() const;
   // Each run of so many hosts is the NICs of one server.
   uint32_t rails() const { return rails_; }
-  // Its two hosts are the two ports of one card.
+  // Each two of its hosts are the ports of one card.
   bool is_loopback() const { return is_loopback_; }
 
   const Cable& cable_at(LinkEnd end) const { return link_at(end).cable; }
@@ -92,8 +92,9 @@ class Topology {
   bool is_loopback_ = false;
 };
 
-// Its hosts are ns0 and ns1, after the namespaces that hold them on a card.
-Topology make_loopback(const Cable& cable);
+// A card's hosts are ns0 and ns1, after the namespaces that hold them. With several cards they are
+// card0-ns0 and so on.
+Topology make_loopback(uint32_t cards, const Cable& cable);
 // Hosts are h0, h1, ... and take a switch's first ports.
 Topology make_direct(const Cable& cable);
 Topology make_star(uint32_t hosts, const Cable& cable);

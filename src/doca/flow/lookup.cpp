@@ -107,9 +107,10 @@ Fate Pipeline::follow(const Target* target, Frame& frame, int& steps) {
 }
 
 Fate Pipeline::flood(const Pipe& pipe, Frame& frame, int& steps) {
+  if (steps <= 0) return Fate::kLooped;
   FirstDelivery first;
   for (Entry* const entry : pipe.live) {
-    if (steps < 0) break;
+    if (--steps < 0) break;
     Frame copy = frame;
     act(*entry, copy);
     first.add(leave_with_copies(*entry, copy, steps), copy);

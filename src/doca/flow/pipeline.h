@@ -30,6 +30,7 @@ enum class Fate : uint8_t {
   kSwallowed,
   kLooped,
   // These are not for the pipes to find.
+  kNoQueue,
   kReflected,
   kMisaddressed,
   kBadIcrc,
@@ -68,6 +69,8 @@ class Pipeline {
   void set_mirror(uint64_t id, Mirror mirror);
   void bind_mirror(uint64_t id);
   void clear();
+  // So that no id of an earlier pipeline's means anything in this one.
+  void count_ids_from(uint64_t last) { last_id_ = last; }
 
   size_t pipes() const { return pipes_.size(); }
   bool has_root() const { return root_.pipe != nullptr; }

@@ -41,6 +41,7 @@ class Host final : public Node {
   void start_reading(FlowId flow, Time now);
   void stop_reading(FlowId flow);
   void steer(PortId port, Steering* steering) { live_->steering[port] = steering; }
+  bool is_steered(PortId port) const { return live_->steering[port] != nullptr; }
   const NicCounters& counters(PortId port) const { return live_->counters[port]; }
 
   // By which it sends.

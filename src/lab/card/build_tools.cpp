@@ -75,7 +75,20 @@ int local_pkg_config(const LabHome& home, const Request& request) {
   const std::string others = environment("PKG_CONFIG_PATH");
   const fs::path ours = install_tree(release_at(home, request)) / "doca/lib/pkgconfig";
   setenv("PKG_CONFIG_PATH", (ours.string() + (others.empty() ? "" : ":" + others)).c_str(), 1);
-  become(request.words, program);
+  Words words = request.words;
+  // Build scripts seldom quote these paths, so a space in them would do harm.
+  if (ours.string().find(' ') != std::string::npos) {
+    if (environment(kMountedMark).empty()) {
+      fmt::print(stderr,
+                 "rocelab: The cache's path has a space in it. If that breaks the build, put "
+                 "'with_doca' first.\n");
+    } else if (std::ranges::any_of(words, [](const std::string& word) {
+                 return word.starts_with("doca") || word == "libdpdk" || word == "libflexio";
+               })) {
+      words.push_back(fmt::format("--define-variable=prefix={}/doca", kMellanox));
+    }
+  }
+  become(words, program);
 }
 
 // Most projects do not need the mount, so they are built even where it cannot be had.

@@ -36,6 +36,8 @@ std::string_view story_of(Fate fate) {
              "its own.";
     case Fate::kLooped:
       return "Frames from {0} go round a loop of pipes through {1}, and are dropped.";
+    case Fate::kNoQueue:
+      return "Pipe {1} sends frames from {0} to a receive queue that has not been set up.";
     case Fate::kReflected:
       return "Pipe {1} sends frames from {0} back there. That is not modelled, and they are "
              "dropped.";
@@ -85,9 +87,13 @@ bool ESwitch::pass(Side side, Packet& packet) {
     packet.tos = static_cast<uint8_t>(frame_.values[flow::kTos]);
     return true;
   }
+  note_drop(side, fate);
+  return false;
+}
+
+void ESwitch::note_drop(Side side, Fate fate) {
   Drop& drop = drops_[static_cast<size_t>(side)][static_cast<size_t>(fate)];
   if (!drop) drop = pipeline_.last_pipe();
-  return false;
 }
 
 Fate ESwitch::judge(Side side, Fate fate, const Packet& packet) const {
@@ -120,7 +126,9 @@ void ESwitch::open_queue(uint16_t queue, size_t frames) {
 }
 
 void ESwitch::receive(uint16_t queue, const flow::Frame& frame) {
-  if (queue >= queues_.size() || queues_[queue].frames.size() >= queues_[queue].room) return;
+  if (queue >= queues_.size() || queues_[queue].room == 0)
+    return note_drop(from_ == sides_.data() ? Side::kWire : Side::kFunction, Fate::kNoQueue);
+  if (queues_[queue].frames.size() >= queues_[queue].room) return;
   from_->view.encoder().cut_after(Bytes::max());
   const roce::ByteSpan bytes = from_->view.bytes_of(*packet_);
   std::string& kept = queues_[queue].frames.emplace_back(bytes.begin(), bytes.end());

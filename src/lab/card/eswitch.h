@@ -51,6 +51,7 @@ class ESwitch final : public Steering, private flow::Queues {
   using Drop = std::optional<std::string>;
 
   bool pass(flow::Side side, Packet& packet);
+  void note_drop(flow::Side side, flow::Fate fate);
   void read_headers(From& from, const Packet& packet);
   flow::Fate judge(flow::Side side, flow::Fate fate, const Packet& packet) const;
   void receive(uint16_t queue, const flow::Frame& frame) override;

@@ -84,7 +84,8 @@ flow::Pipe pipe_in(const LibraryCall& call, ESwitch& eswitch) {
   flow::Pipe pipe;
   pipe.name = call.text("name");
   const uint64_t miss = call.number("miss_type");
-  if (miss != DOCA_FLOW_FWD_NONE && miss != DOCA_FLOW_FWD_PIPE && miss != DOCA_FLOW_FWD_DROP) {
+  if (miss != DOCA_FLOW_FWD_NONE && miss != DOCA_FLOW_FWD_PIPE && miss != DOCA_FLOW_FWD_HASH_PIPE &&
+      miss != DOCA_FLOW_FWD_DROP) {
     throw DocaError(DOCA_ERROR_INVALID_VALUE,
                     fmt::format("Pipe {}: invalid fwd_miss type {}. A miss can only drop, or go to "
                                 "another pipe.",

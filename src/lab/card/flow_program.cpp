@@ -73,14 +73,16 @@ class FlowProgram final : public Tenant {
     leave();
   }
 
-  // Frames are lost while any pipeline is being built, so only a settled one is explained.
+  // Frames are lost while any pipeline is being built, so that is given two seconds to settle.
   void look_around() {
     if (watcher_.look() && eswitch_) {
       session_.explain(fmt::format("The pipes are gone, since {}.", StopWatcher::kReason));
       lose(StopWatcher::kReason);
       is_evicted_ = true;
     }
-    if (!eswitch_ || std::exchange(is_building_, false)) return;
+    constexpr int kLongestBuild = 8;
+    looks_while_building_ = std::exchange(is_building_, false) ? looks_while_building_ + 1 : 0;
+    if (!eswitch_ || (looks_while_building_ > 0 && looks_while_building_ < kLongestBuild)) return;
     for (const std::string& sentence : eswitch_->explain_drops()) {
       if (said_.insert(sentence).second) session_.explain(sentence);
     }
@@ -202,6 +204,7 @@ class FlowProgram final : public Tenant {
     }
     port = &wanted;
     eswitch_.emplace(session_.lab(), wanted.port, card_.release());
+    eswitch_->pipeline().count_ids_from(starts_++ << 32U);
     for (const auto& ring : rings_) eswitch_->open_queue(ring.first, ring.second);
     is_building_ = true;
     move_in();
@@ -270,7 +273,9 @@ class FlowProgram final : public Tenant {
   std::map<uint64_t, std::deque<Verdict>> verdicts_;  // By queue.
   std::map<uint64_t, uint64_t> contexts_;             // By entry.
   std::set<std::string> said_;
+  uint64_t starts_ = 0;
   bool is_building_ = false;
+  int looks_while_building_ = 0;
   bool is_evicted_ = false;
 };
 

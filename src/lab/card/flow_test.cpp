@@ -102,6 +102,21 @@ TEST_F(FlowOnCard, BreaksTheIcrcByRewritingAPort) {
   EXPECT_THAT(explanation(), HasSubstr("breaks their ICRC"));
 }
 
+TEST_F(FlowOnCard, SaysThatAQueueWasNeverSetUp) {
+  through("hit=rss:5");
+  EXPECT_EQ(send().status, 1);
+  EXPECT_THAT(explanation(), HasSubstr("has not been set up"));
+}
+
+TEST_F(FlowOnCard, KnowsNoHandleFromBeforeARestart) {
+  const std::string old = through("hit=port:1");
+  rig.call(*program, "end");
+  rig.call(*program, "start representor=0 port=0 device=mlx5_0");
+  rig.call(*program, "start representor=1 port=1 device=mlx5_0");
+  through("hit=port:1");
+  rig.call(*program, "query entry=" + old, DOCA_ERROR_INVALID_VALUE);
+}
+
 TEST_F(FlowOnCard, StallsWithoutAWayBack) {
   entry(pipe("root=1 match.port=0/ffff hit=port:1"));
   EXPECT_EQ(send().status, 1);

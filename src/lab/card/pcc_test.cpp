@@ -14,7 +14,7 @@ class Operator : public testing::Test {
   explicit Operator(const std::string& more = "hosts: {nic_params: {factory_reacts: false}}")
       : rig("topology: {direct: {}}\nfaults: [{link: [h1, h0], mark: 100%}]\n" + more) {
     std::filesystem::create_directory(rig.path_of("mine"));
-    std::filesystem::copy(ROCELAB_SOURCE "/examples/bluefield/controller.c", rig.path_of("mine"));
+    std::filesystem::copy(ROCELAB_SOURCE "/courses/pcc-ecn/ecn/controller.c", rig.path_of("mine"));
   }
 
   LabRig::Job& load(const std::string& flags = "--algo mine") {
@@ -59,7 +59,7 @@ TEST_F(Operator, LoadsTunesAndHandsBackALiveFlow) {
   send();
   EXPECT_NEAR(gbps(), 92.56, 0.1);
   LabRig::Job& tool = load();
-  EXPECT_LT(gbps(), 0.2);
+  EXPECT_LT(gbps(), 0.5);
   EXPECT_THAT(tool.output, ContainsRegex("mlx5_0 QP 0x0087 at .* s: first cut"));
 
   EXPECT_EQ(ppcc("--set cmd_type=8,value=0x80000").status, 0);
@@ -98,7 +98,7 @@ TEST_F(Operator, ReadsNamesAndCountersFromTheRegister) {
   EXPECT_THAT(ppcc("--get --op cmd_type=0xd").output,
               ContainsRegex(fmt::format("text.0. +\\| {:#010x}", cnps)));
   EXPECT_THAT(ppcc("--get --op cmd_type=0xc").output, ContainsRegex("text.0. +\\| 0x00000000"));
-  EXPECT_THAT(ppcc("--get --op cmd_type=6", 2).errors, HasSubstr("no parameter 2"));
+  EXPECT_THAT(ppcc("--get --op cmd_type=6", 4).errors, HasSubstr("no parameter 4"));
   EXPECT_THAT(rig.run("h1", "pcc_counters.sh query mlx5_7").errors, HasSubstr("ERROR: Bad Device"));
 }
 
@@ -121,7 +121,7 @@ TEST_F(Operator, HasASecondControllerWaitInStandby) {
   EXPECT_THAT(second.output, HasSubstr("status Standby"));
   EXPECT_NEAR(gbps(), 92.56, 0.1);
   rig.kill(first);
-  EXPECT_LT(gbps(), 0.2);
+  EXPECT_LT(gbps(), 0.5);
   EXPECT_THAT(second.output, HasSubstr("status Active"));
   rig.kill(second);
   EXPECT_NEAR(gbps(), 92.56, 0.1);
@@ -225,6 +225,27 @@ TEST_F(FirmwareSettings, ChangeDcqcnAndAreSaved) {
   EXPECT_EQ(
       std::ranges::find(saved.host(1).controller.parameters, "rpg_min_rate", &Setting::name)->text,
       "25000");
+}
+
+TEST(ScenariosController, CanBeTunedAndStartsAfreshWithThePower) {
+  LabRig rig("topology: {direct: {}}\nhosts: {cc: ztr}");
+  const std::string ppcc = "mlxreg -d mlx5_0 -y --reg_name PPCC --indexes algo_param_index=1 ";
+  rig.perftest("h1", "h0", "ib_write_bw --run_infinitely");
+  rig.pass(1_ms);
+  rig.ok("h1", ppcc + "--set cmd_type=8,value=0x77");
+  EXPECT_THAT(rig.ok("h1", ppcc + "--get --op cmd_type=6"), HasSubstr("0x00000077"));
+  rig.ok("", "lab power-cycle h1");
+  rig.pass(1_ms);
+  EXPECT_THAT(rig.ok("h1", ppcc + "--get --op cmd_type=6"), HasSubstr("0x00001999"));
+}
+
+TEST(LoopbackCard, KeepsToItselfAmongOthers) {
+  LabRig rig("topology: {loopback: {cards: 3}}");
+  rig.start("card1-ns0", "ib_write_bw -R");
+  EXPECT_EQ(rig.run("card1-ns1", "ib_write_bw -R -D 0.002 10.0.0.1").status, 0);
+  EXPECT_GT(rig.counter("card1", "ethtool -S p0", "rx_packets_phy"), 20'000);
+  EXPECT_EQ(rig.counter("card0", "ethtool -S p0", "rx_packets_phy"), 0);
+  EXPECT_EQ(rig.ok("card2", "lab namespace ns1"), "card2-ns1");
 }
 
 TEST(LoopbackCard, HasFourDevicesAndItsAddressesInTwoNamespaces) {

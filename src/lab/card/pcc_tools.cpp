@@ -99,15 +99,30 @@ class PccTool {
     say(fmt::format("Loading {} on {}, with DOCA {}", load.choice.short_name(), port.device,
                     to_string(card.release())));
     co_await PccProcess::prepare(session_, load);
-    PccProcess process(session_, port, load);
+    std::optional<PccProcess> process;
+    try {
+      process.emplace(session_, port, load);
+    } catch (const DocaError& refusal) {
+      if (refusal.code() == DOCA_ERROR_DRIVER) dump(refusal.what());
+      throw;
+    }
     if (load.choice.pcc && load.choice.pcc->answered_by_program && !load.is_notification_point)
       say("Its probes are answered only where a notification point runs; see doca_pcc --help");
-    co_return co_await attend(process);
+    co_return co_await attend(*process);
   }
 
  private:
   void say(const std::string& line) {
     if (is_talkative_) session_.print("Info: {}\n", line);
+  }
+
+  void dump(const std::string& trouble) {
+    try {
+      if (options_.has("coredump-file"))
+        write_text_file(session_.path_of(options_.text("coredump-file")), trouble + "\n");
+    } catch (const InputError& error) {
+      session_.explain(error.what());
+    }
   }
 
   void read_flags() {
@@ -232,8 +247,7 @@ class PccTool {
       say("The card has gone back to its own algorithm");
       co_return 0;
     }
-    if (process.status() == DOCA_PCC_PS_ERROR && options_.has("coredump-file"))
-      write_text_file(session_.path_of(options_.text("coredump-file")), process.trouble() + "\n");
+    if (process.status() == DOCA_PCC_PS_ERROR) dump(process.trouble());
     throw ToolError(process.trouble());
   }
 

@@ -173,6 +173,10 @@ class PpccAccess {
     }
     if (nic_.write_parameters({fields_.algo_slot, port_, values}, lab_.now())) return;
     slot().parameters = before;
+    if (nic_.has_failed())
+      throw mft_error("Failed to send access register: ME_REG_ACCESS_INTERNAL_ERROR",
+                      "The controller crashed or hung, and is no longer loaded. 'rocelab lab "
+                      "status' says where.");
     throw bad_parameter(
         "The controller's doca_pcc_dev_user_set_algo_params refused. Nothing was changed.");
   }
@@ -202,6 +206,13 @@ void access_ppcc(Session& session, const CardPort& port, bool is_write, Ppcc& fi
     throw bad_parameter(fmt::format("cmd_type {:#x} writes, so it needs --set.", fields.cmd_type));
   if (fields.cmd_type == kApplicationMask) {
     fields.value = 0b11;
+    return;
+  }
+  if (fields.algo_slot == kInternalSlot && fields.cmd_type >= kEnable &&
+      fields.cmd_type <= kIsEnabled) {
+    fields.value = 1;
+    if (fields.cmd_type == kDisable)
+      session.explain("Slot 15 is the card's own DCQCN, which stays on in the model.");
     return;
   }
   PccProgram* const program = program_on(session.lab(), port, fields.target_app == 1);

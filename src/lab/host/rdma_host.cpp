@@ -3,8 +3,7 @@
 namespace rocelab {
 
 RdmaHost::RdmaHost(Lab& lab, Site site) : lab_(lab) {
-  const std::vector<NodeId> hosts =
-      site.is_whole_card ? lab.topology().hosts() : std::vector{site.node};
+  const std::vector<NodeId> hosts = nodes_at(site);
   for (const NodeId id : hosts) {
     if (std::optional<RdmaDevice>& uplink = lab.host(id).uplink; site.is_whole_card && uplink)
       devices_.emplace_back(*uplink);

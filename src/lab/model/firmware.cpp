@@ -11,7 +11,7 @@ namespace rocelab {
 namespace {
 
 constexpr FirmwareKnob kCnpGap{"min_time_between_cnps", 4, 4095, true};
-constexpr FirmwareKnob kCnpDscp{"cnp_dscp", 48, 63, true};
+constexpr FirmwareKnob kCnpDscpKnob{"cnp_dscp", 48, 63, true};
 constexpr FirmwareKnob kCnpPcp{"cnp_802p_prio", 6, 7};
 // A card has this where the model would choose by the link's speed.
 constexpr double kUsualTimeReset = 300;
@@ -50,7 +50,7 @@ void Firmware::add_port(const HostSettings& host, size_t port) {
     add(knob, value < knob.least ? knob.fallback : value);
   }
   add(kCnpGap, host.nic.cnp_interval / 1_us);
-  add(kCnpDscp, dscp_of(host.nic.cnp_tos));
+  add(kCnpDscpKnob, dscp_of(host.nic.cnp_tos));
   add(kCnpPcp, kCnpPcp.fallback);
 }
 
@@ -84,7 +84,7 @@ void Firmware::apply_to(HostSettings& host, size_t port) const {
     const std::string name(one->knob.name);
     if (!one->port) host.card.mlxconfig[name] = one->current;
     if (name == kCnpGap.name) host.nic.cnp_interval = 1_us * one->current;
-    if (name == kCnpDscp.name)
+    if (name == kCnpDscpKnob.name)
       host.nic.cnp_tos = static_cast<uint8_t>(one->current << 2 | (host.nic.cnp_tos & kEcnBits));
     if (!is_of_dcqcn(one->knob) || !runs_dcqcn(host)) continue;
     std::erase_if(host.controller.parameters, [&](const Setting& old) { return old.name == name; });

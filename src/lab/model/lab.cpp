@@ -14,8 +14,8 @@ void fill_in_defaults(HostSettings& host, NodeId id, const Topology& topology) {
   constexpr uint32_t kFirstInLoopback = 0x0a000001;
   const size_t ports = topology.node(id).links.size();
   if (topology.is_loopback()) {
-    host.addresses.push_back({{kFirstInLoopback + id, 24}});
-    host.devices.push_back(fmt::format("mlx5_{}", 2 + id));
+    host.addresses.push_back({{kFirstInLoopback + id % 2, 24}});
+    host.devices.push_back(fmt::format("mlx5_{}", 2 + id % 2));
   }
   // A run's hosts take any frame. A lab's must show an MTU that explains their RoCE MTU.
   if (host.link_mtu == kLargestMtu && host.mtu <= roce_mtu_within(kUsualMtu))
@@ -109,7 +109,8 @@ LabHost Lab::fresh_host(NodeId id) const {
   for (PortId port = 0; port < settings.devices.size(); ++port)
     host.devices.emplace_back(settings.devices[port], interfaces_at({id})[port], settings.cm_tos);
   if (topology().is_loopback()) {
-    host.uplink.emplace(fmt::format("mlx5_{}", id), interfaces_at({0, true})[id], 0);
+    host.uplink.emplace(fmt::format("mlx5_{}", id % 2),
+                        interfaces_at(machine_of(topology(), id))[id % 2], 0);
     host.uplink->has_addresses = false;
   }
   return host;
@@ -139,19 +140,20 @@ void Lab::start_switch(NodeId id, bool fresh) {
 }
 
 Site Lab::site_called(const std::string& name) const {
-  if (topology().is_loopback() && name == kLoopbackCard) return {0, true};
+  std::vector<std::string> cards;
+  for (const Site card : loopback_cards(topology())) {
+    if (cards.emplace_back(name_of(topology(), card)) == name) return card;
+  }
   try {
     return {NodeNames(topology()).node(name, {"lab " + name_})};
   } catch (const InputError& error) {
-    if (!topology().is_loopback()) throw;
-    throw InputError(
-        error.position(), error.fault(),
-        fmt::format("The card is {}, and its namespaces are ns0 and ns1.", kLoopbackCard));
+    if (cards.empty()) throw;
+    throw InputError(error.position(), error.fault(), suggest(name, cards));
   }
 }
 
 std::vector<Interface> Lab::interfaces_at(Site site) const {
-  if (site.is_whole_card) return {{"p0", {0, 0}}, {"p1", {1, 0}}};
+  if (site.is_whole_card) return {{"p0", {site.node, 0}}, {"p1", {site.node + 1, 0}}};
   std::vector<Interface> interfaces;
   for (PortId port = 0; port < topology().node(site.node).links.size(); ++port)
     interfaces.push_back({topology().port_name({site.node, port}), {site.node, port}});
@@ -167,7 +169,7 @@ std::optional<LinkEnd> Lab::port_called(Site site, std::string_view name) const 
 
 Card* Lab::card_of(NodeId id) {
   if (topology().node(id).is_switch || !scenario().host(id).nic.is_card) return nullptr;
-  const Site site = topology().is_loopback() ? Site{0, true} : Site{id};
+  const Site site = machine_of(topology(), id);
   if (const auto known = cards_.find(site.node); known != cards_.end()) return &known->second;
   std::vector<CardPort> ports;
   for (const Interface& interface : interfaces_at(site)) {
@@ -177,7 +179,7 @@ Card* Lab::card_of(NodeId id) {
         {interface, ports.size(), is_named ? given : fmt::format("mlx5_{}", ports.size())});
   }
   if (ports.empty()) return nullptr;
-  const std::string name(site.is_whole_card ? kLoopbackCard : topology().node(id).name);
+  const std::string name = name_of(topology(), site);
   return &cards_.try_emplace(site.node, name, std::move(ports), scenario(), fabric()).first->second;
 }
 
@@ -272,6 +274,7 @@ void Lab::set_up(LinkEnd host_port, bool up) {
 
 void Lab::restart_host(NodeId id) {
   host(id) = fresh_host(id);
+  simulation_.restart_programs(id);
   change_host(id, [&](HostSettings& settings) {
     const bool selective_repeat = settings.nic.selective_repeat;
     settings = first_settings(id);
@@ -285,8 +288,7 @@ void Lab::restart(NodeId id, Restart how) {
   if (!topology().node(id).is_switch) {
     Card* const card = card_of(id);
     if (card != nullptr) card->restart(how);
-    for (const NodeId host : topology().is_loopback() ? topology().hosts() : std::vector{id})
-      restart_host(host);
+    for (const NodeId host : nodes_at(machine_of(topology(), id))) restart_host(host);
     return;
   }
   LabSwitch& state = switch_at(id);

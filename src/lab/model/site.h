@@ -2,23 +2,29 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "scenario/topology.h"
 
 namespace rocelab {
 
-// The card of the loopback topology. The model's two hosts are its namespaces.
-constexpr std::string_view kLoopbackCard = "bf3";
-
 struct Site {
   NodeId node = 0;
-  bool is_whole_card = false;  // Then it is outside both namespaces, and `node` is the first.
+  // Of the loopback topology, outside its two namespaces. They are `node` and the next.
+  bool is_whole_card = false;
 };
 
 struct Interface {
   std::string name;
   LinkEnd port;
 };
+
+// The node itself, unless it is a namespace of a loopback card.
+Site machine_of(const Topology& topology, NodeId id);
+// None, unless it is the loopback topology.
+std::vector<Site> loopback_cards(const Topology& topology);
+std::vector<NodeId> nodes_at(Site site);
+// A loopback card is bf3, or among several card0 and so on.
+std::string name_of(const Topology& topology, Site site);
 
 }  // namespace rocelab

@@ -1,5 +1,7 @@
 #include "lab/perftest/settings.h"
 
+#include <cmath>
+
 #include <bit>
 
 namespace rocelab {
@@ -10,7 +12,8 @@ constexpr auto kPerftestFlags = std::to_array<Flag>({
     {'b', "bidirectional", kBare, "Measure both directions at once"},
     {'c', "connection", kValued, "RC, which is the only kind here"},
     {'d', "ib-dev", kValued, "Use this device (default: the first)"},
-    {'D', "duration", kValued, "Run for so many seconds of simulated time"},
+    {'D', "duration", kValued,
+     "Run for so many simulated seconds; unlike the real one, it takes 0.05"},
     {'f', "margin", kValued, "Seconds to leave out at each end of -D (default: a quarter)"},
     {'F', "CPU-freq", kBare, "Do not warn of the CPU's frequency"},
     {'h', "help", kBare, "Print this"},
@@ -105,12 +108,14 @@ void read_messages(const Options& options, PerftestSettings& settings) {
   if (settings.sizes.back() * settings.iterations > 10'000'000_MB)
     options.refuse("that is over 10 TB; use -D");
   settings.runs_for_ever = options.has("run_infinitely");
-  if (const std::optional<int64_t> seconds = options.integer("duration", 1, kLongestRun / 1_s))
-    settings.duration = 1_s * *seconds;
+  if (const std::optional<double> seconds =
+          options.number("duration", 0.001, kLongestRun.seconds()))
+    settings.duration = 1_us * std::llround(*seconds * 1e6);
   if (options.has("all") && !settings.is_counted())
     throw ToolError("Duration mode currently doesn't support running on all sizes.");
   const int64_t whole = settings.duration.value_or(5_s) / 1_s;
-  settings.margin = 1_s * options.integer("margin", 0, (whole - 1) / 2).value_or(whole / 4);
+  settings.margin =
+      1_s * options.integer("margin", 0, std::max<int64_t>(whole - 1, 0) / 2).value_or(whole / 4);
 
   settings.both_ways = options.has("bidirectional");
   settings.queue_pairs = options.integer("qp", 1, 16'384).value_or(1);

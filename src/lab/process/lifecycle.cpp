@@ -10,6 +10,7 @@
 
 #include "core/process.h"
 #include "core/text.h"
+#include "doca/guard.h"
 #include "lab/process/server.h"
 #include "lab/shell/shell.h"
 #include "report/terminal.h"
@@ -41,13 +42,12 @@ std::string welcome(Lab& lab) {
   const std::string flag = lab.name() == "default" ? "" : " --name " + lab.name();
   const std::vector<Switch*>& switches = lab.fabric().switches();
   return text +
-         fmt::format(
-             "The lab is up: {}.\nEnter a node with 'rocelab lab shell {}{}'.\n",
-             scenario_heading(lab.scenario()),
-             lab.topology().is_loopback()
-                 ? std::string(kLoopbackCard)
-                 : shell_word(lab.topology().node(switches.empty() ? 0 : switches[0]->id()).name),
-             flag);
+         fmt::format("The lab is up: {}.\nEnter a node with 'rocelab lab shell {}{}'.\n",
+                     scenario_heading(lab.scenario()),
+                     shell_word(name_of(
+                         lab.topology(),
+                         machine_of(lab.topology(), switches.empty() ? 0 : switches[0]->id()))),
+                     flag);
 }
 
 void serve(const LabHome& home, const std::filesystem::path& scenario,
@@ -57,6 +57,7 @@ void serve(const LabHome& home, const std::filesystem::path& scenario,
     throw InputError({"lab " + home.name()}, "it is up already",
                      "Take it down first, or give this one another --name.");
   }
+  time_hangs_by_the_wall();
   Lab lab(home.name(), load_scenario(scenario, changes), SavedConfigs(home.saved_configs(scenario)),
           fresh);
   home.clear();

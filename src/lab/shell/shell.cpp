@@ -24,7 +24,7 @@ void install_shell(const LabHome& home, const Topology& topology) {
   }
   write_text_file(home.bashrc(), bashrc_files()[0].text);
   Words names = names_of(topology.nodes());
-  if (topology.is_loopback()) names.emplace_back(kLoopbackCard);
+  for (const Site card : loopback_cards(topology)) names.push_back(name_of(topology, card));
   write_text_file(home.folder() / "nodes", fmt::format("{}\n", fmt::join(names, "\n")));
 }
 
@@ -64,13 +64,9 @@ void enter_node(const LabHome& home, const std::string& node, std::vector<std::s
 }
 
 std::optional<std::string> real_program(const std::string& name) {
-  const std::string path = environment("PATH") + ":/usr/sbin:/sbin";
-  for (const std::string_view folder : split(path, ":")) {
-    const std::filesystem::path program = std::filesystem::path(folder) / name;
+  for (const std::string& program : programs_called(name)) {
     std::error_code not_a_link;
-    if (access(program.c_str(), X_OK) == 0 &&
-        std::filesystem::read_symlink(program, not_a_link) != "rocelab")
-      return program;
+    if (std::filesystem::read_symlink(program, not_a_link) != "rocelab") return program;
   }
   return std::nullopt;
 }

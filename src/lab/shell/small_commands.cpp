@@ -61,15 +61,15 @@ int local_ip(const LabHome& home, const Request& typed) {
   if (!runs && !(words.size() > 2 && (words[1] == "-n" || words[1] == "-netns")))
     return relay(home, request);
   const std::string name = words[runs ? 3 : 2];
-  const std::string known = "\n" + ask(home, {request.node, {"ip", "netns"}});
-  if (known.find("\n" + name + " (") == std::string::npos) {
+  const std::string node = ask(home, {request.node, {"lab namespace", name}});
+  if (node.empty()) {
     throw ToolError(
         fmt::format("Cannot open network namespace \"{}\": No such file or directory", name), 255);
   }
   if (runs && words.size() == 4) throw ToolError("No command specified", 255);
-  if (runs) enter_node(home, name, {words.begin() + 4, words.end()});
+  if (runs) enter_node(home, node, {words.begin() + 4, words.end()});
   words.erase(words.begin() + 1, words.begin() + 3);
-  request.node = name;
+  request.node = node;
   return relay(home, request);
 }
 

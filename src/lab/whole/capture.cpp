@@ -24,9 +24,11 @@ std::vector<Interface> ports_to_tap(Session& session, const Options& options) {
   const Topology& topology = lab.topology();
   if (!options.has("interface")) {
     const std::string& place = options.operands().at(0);
-    for (const Interface& own :
-         topology.is_loopback() ? lab.interfaces_at({0, true}) : std::vector<Interface>()) {
-      if (place == fmt::format("{}:{}", kLoopbackCard, own.name)) return {{place, own.port}};
+    for (const Site card : loopback_cards(topology)) {
+      for (const Interface& own : lab.interfaces_at(card)) {
+        if (place == fmt::format("{}:{}", name_of(topology, card), own.name))
+          return {{place, own.port}};
+      }
     }
     const LinkEnd port = NodeNames(topology).port(Value::of(place, {"lab capture"}));
     return {{topology.place_name(port), port}};
@@ -110,6 +112,13 @@ Task capture(Session& session) {
       fmt::format("{}listening on {}, link-type EN10MB (Ethernet), snapshot length {} bytes",
                   is_tcpdump ? "tcpdump: " : "", ports.size() > 1 ? "any" : ports[0].name,
                   settings.snap_length.count()));
+  for (const Interface& interface : ports) {
+    const bool is_host = !lab.topology().node(interface.port.node).is_switch;
+    if (is_host && lab.fabric().host(interface.port.node).is_steered(interface.port.port))
+      session.explain(fmt::format(
+          "{} shows the wire, so what comes in has yet to pass the Flow program's pipes.",
+          interface.name));
+  }
   for (bool is_on = true; is_on || tap.has_bytes();) {
     co_await session.until([&] {
       return (tap.has_bytes() && !session.is_backed_up()) ||

@@ -35,6 +35,16 @@ std::vector<Finding> troubles_of(Lab& lab) {
   return troubles;
 }
 
+Words card_names(const Lab& lab) {
+  Words names;
+  for (const NodeId host : lab.topology().hosts()) {
+    const Site machine = machine_of(lab.topology(), host);
+    if (machine.node == host && lab.scenario().host(host).nic.is_card)
+      names.push_back(name_of(lab.topology(), machine));
+  }
+  return names;
+}
+
 // With a heading.
 Rows programs_on_cards(const Lab& lab) {
   Rows rows{{"Card", "Device", "Role", "Program", "Process", "State"}};
@@ -90,6 +100,7 @@ Json status_json(Lab& lab) {
           {"pace", lab.pace().recent()},
           {"nodes", nodes},
           {"traffic", traffic},
+          {"cards", card_names(lab)},
           {"programs", programs_json(lab)},
           {"findings", findings_json(troubles_of(lab))}};
 }
@@ -119,7 +130,8 @@ void lab_status(Session& session) {
                                         : "");
   Rows switches{{"Switch", "RoCE", "Pending changes"}};
   Rows hosts{{"Host", "Device", "Address"}};
-  if (topology.is_loopback()) hosts.push_back({std::string(kLoopbackCard), "mlx5_0, mlx5_1", ""});
+  for (const Site card : loopback_cards(topology))
+    hosts.push_back({name_of(topology, card), "mlx5_0, mlx5_1", ""});
   for (NodeId id = 0; id < topology.nodes().size(); ++id) {
     const std::string& name = topology.node(id).name;
     if (topology.node(id).is_switch) {
@@ -162,6 +174,15 @@ void lab_login(Session& session) {
   session.print(fmt::runtime(lab.topology().node(id).is_switch ? "{0}\ncumulus@{0}:mgmt\n"
                                                                : "{0}\nubuntu@{0}\n"),
                 name);
+}
+
+// Prints the node that is that namespace of the session's card, if there is one.
+void lab_namespace(Session& session) {
+  const Topology& topology = session.lab().topology();
+  const std::string wanted = session.arguments().at(0);
+  if (topology.is_loopback() && (wanted == "ns0" || wanted == "ns1"))
+    session.write(
+        topology.node(machine_of(topology, session.node()).node + (wanted == "ns1" ? 1 : 0)).name);
 }
 
 void lab_power_cycle(Session& session) {

@@ -1,5 +1,5 @@
-/* The host side: it loads the image of controller.c, and keeps it there until SIGINT.
- * Usage: loader DEVICE */
+/* The host side: it loads the image of ecn/controller.c, and keeps it there until SIGINT.
+ * Usage: loader -d DEVICE */
 #include <doca_pcc.h>
 #include <signal.h>
 
@@ -23,7 +23,7 @@ static struct doca_dev* open_device(const char* wanted) {
   }
   CHECK(doca_devinfo_destroy_list(devices));
   if (dev != NULL) return dev;
-  fprintf(stderr, "There is no device '%s'. Usage: loader DEVICE\n", wanted);
+  fprintf(stderr, "There is no device '%s'. Usage: loader -d DEVICE\n", wanted);
   exit(EXIT_FAILURE);
 }
 
@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
   uint32_t threads[THREADS];
   for (uint32_t at = 0; at < THREADS; ++at) threads[at] = FIRST_THREAD + at;
   struct doca_pcc* pcc = NULL;
-  CHECK(doca_pcc_create(open_device(argc > 1 ? argv[1] : ""), &pcc));
+  CHECK(doca_pcc_create(open_device(argc == 3 && strcmp(argv[1], "-d") == 0 ? argv[2] : ""), &pcc));
   CHECK(doca_pcc_set_app(pcc, controller));
   CHECK(doca_pcc_set_thread_affinity(pcc, THREADS, threads));
   signal(SIGINT, on_signal);

@@ -3,7 +3,7 @@
  *   host -> ROOT -> wire */
 #include "pipes.h"
 
-#include "check.h"
+#include "../check.h"
 
 static struct doca_flow_pipe_cfg* described(struct doca_flow_port* port, const char* name,
                                             uint32_t entries) {
@@ -60,10 +60,15 @@ static struct doca_flow_pipe* counting_pipe(struct doca_flow_port* port, bool ma
   struct doca_flow_pipe_cfg* const cfg = described(port, marks ? "MARK" : "PASS", 1);
   const struct doca_flow_monitor monitor = {.counter_type = DOCA_FLOW_RESOURCE_TYPE_NON_SHARED};
   CHECK(doca_flow_pipe_cfg_set_monitor(cfg, &monitor));
-  /* It is its own mask too. Without one, the whole byte would be written, and the DSCP lost. */
-  struct doca_flow_actions ce = {.outer = {.l3_type = DOCA_FLOW_L3_TYPE_IP4, .ip4.dscp_ecn = 0x03}};
-  struct doca_flow_actions* const actions[] = {&ce};
-  if (marks) CHECK(doca_flow_pipe_cfg_set_actions(cfg, actions, actions, NULL, 1));
+  if (marks) {
+    // SOLUTION BEGIN (2, mark) Give cfg an action that sets both ECN bits, and keeps the DSCP.
+    /* It is its own mask too. Without one, the whole byte would be written. */
+    struct doca_flow_actions ce = {
+        .outer = {.l3_type = DOCA_FLOW_L3_TYPE_IP4, .ip4.dscp_ecn = 0x03}};
+    struct doca_flow_actions* const actions[] = {&ce};
+    CHECK(doca_flow_pipe_cfg_set_actions(cfg, actions, actions, NULL, 1));
+    // SOLUTION END
+  }
   return created(cfg, next, NULL);
 }
 
@@ -76,9 +81,12 @@ struct counters build_pipes(struct doca_flow_port* port, uint32_t one_in, bool c
                                     add_entry(pass, anything, NULL)};
 
   struct doca_flow_pipe_cfg* cfg = described(port, "SAMPLE", 1);
+  // SOLUTION BEGIN (3, sample) Give cfg a match on parser_meta.random that hits once in one_in.
+  // SOLUTION STAND-IN (void)one_in;
   const struct doca_flow_match low_bits = {.parser_meta.random = (uint16_t)(one_in - 1)};
-  const struct doca_flow_fwd miss = to_pipe(pass);
   CHECK(doca_flow_pipe_cfg_set_match(cfg, &anything, &low_bits));
+  // SOLUTION END
+  const struct doca_flow_fwd miss = to_pipe(pass);
   struct doca_flow_pipe* const sample = created(cfg, to_pipe(mark), &miss);
   add_entry(sample, anything, NULL);
 
@@ -88,10 +96,13 @@ struct counters build_pipes(struct doca_flow_port* port, uint32_t one_in, bool c
   CHECK(doca_flow_pipe_cfg_set_match(cfg, &any_port, NULL));
   struct doca_flow_pipe* const root =
       created(cfg, (struct doca_flow_fwd){.type = DOCA_FLOW_FWD_CHANGEABLE}, NULL);
+  // SOLUTION BEGIN (1, forward) Add two entries to root: WIRE goes to sample, and HOST to WIRE.
+  // SOLUTION STAND-IN (void)root;
   const struct doca_flow_fwd inwards = to_pipe(sample);
   const struct doca_flow_fwd outwards = to_port(WIRE);
   add_entry(root, (struct doca_flow_match){.parser_meta.port_id = HOST}, &outwards);
   add_entry(root, (struct doca_flow_match){.parser_meta.port_id = WIRE}, &inwards);
+  // SOLUTION END
   CHECK(doca_flow_entries_process(port, 0, 10000, 0));
   return counters;
 }

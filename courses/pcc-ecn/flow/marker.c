@@ -1,5 +1,5 @@
 /* Marks a share of what comes to the card's first port with CE, and can write what it sees as pcap.
- * Usage: marker -- [--percent N] [--pcap FILE] */
+ * Usage: marker -- [--percent N] [--pcap FILE] [--sample N] */
 #include <doca_argp.h>
 #include <doca_dpdk.h>
 #include <inttypes.h>
@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../check.h"
 #include "pipes.h"
 
 enum { BURST = 64, RAREST = 65536, LONGEST_FRAME = 9216 };
@@ -18,6 +18,7 @@ enum { BURST = 64, RAREST = 65536, LONGEST_FRAME = 9216 };
 struct options {
   uint32_t one_in;
   const char* pcap;
+  int sample;
 };
 
 static volatile sig_atomic_t is_stopping;
@@ -37,8 +38,19 @@ static doca_error_t on_pcap(void* value, void* config) {
   return DOCA_SUCCESS;
 }
 
+static doca_error_t on_sample(void* value, void* config) {
+  ((struct options*)config)->sample = *(int*)value;
+  return *(int*)value > 0 ? DOCA_SUCCESS : DOCA_ERROR_INVALID_VALUE;
+}
+
+/* An allow list of nothing keeps DPDK off the ports until the program probes the one that it wants.
+ */
 static doca_error_t start_dpdk(int argc, char** argv) {
-  return rte_eal_init(argc, argv) < 0 ? DOCA_ERROR_DRIVER : DOCA_SUCCESS;
+  enum { MOST_WORDS = 64 };
+  char* words[MOST_WORDS + 1] = {argv[0], "-a", "pci:00:00.0", "-a", "auxiliary:"};
+  int count = 5;
+  for (int at = 1; at < argc && count < MOST_WORDS; ++at) words[count++] = argv[at];
+  return rte_eal_init(count, words) < 0 ? DOCA_ERROR_DRIVER : DOCA_SUCCESS;
 }
 
 static void add_flag(const char* name, enum doca_argp_type type, doca_argp_param_cb_t callback,
@@ -92,20 +104,23 @@ static struct doca_flow_port* start_switch(struct doca_dev* dev) {
     CHECK(id == WIRE ? doca_flow_port_cfg_set_dev(port, dev)
                      : doca_flow_port_cfg_set_dev_rep(port, host));
     CHECK(doca_flow_port_cfg_set_port_id(port, (uint16_t)id));
+    if (id == WIRE) CHECK(doca_flow_port_cfg_set_actions_mem_size(port, 16384));
     CHECK(doca_flow_port_start(port, &ports[id]));
     CHECK(doca_flow_port_cfg_destroy(port));
   }
   return ports[WIRE];
 }
 
-static uint16_t write_frames(pcap_dumper_t* file) {
+static uint16_t write_frames(pcap_dumper_t* file, int sample) {
+  static uint64_t seen;
   struct rte_mbuf* frames[BURST];
   const uint16_t count = rte_eth_rx_burst(WIRE, 0, frames, BURST);
   for (uint16_t at = 0; at < count; ++at) {
     struct pcap_pkthdr header = {.caplen = rte_pktmbuf_data_len(frames[at]),
                                  .len = rte_pktmbuf_pkt_len(frames[at])};
     gettimeofday(&header.ts, NULL);
-    pcap_dump((u_char*)file, &header, rte_pktmbuf_mtod(frames[at], const u_char*));
+    if (seen++ % (uint64_t)sample == 0)
+      pcap_dump((u_char*)file, &header, rte_pktmbuf_mtod(frames[at], const u_char*));
     rte_pktmbuf_free(frames[at]);
   }
   return count;
@@ -122,11 +137,12 @@ static void print_counts(struct counters counters) {
 }
 
 int main(int argc, char** argv) {
-  struct options options = {.one_in = 1};
+  struct options options = {.one_in = 1, .sample = 1};
   CHECK(doca_argp_init(NULL, &options));
   doca_argp_set_dpdk_program(start_dpdk);
   add_flag("percent", DOCA_ARGP_TYPE_DOUBLE, on_percent, "The share to mark (100)");
   add_flag("pcap", DOCA_ARGP_TYPE_STRING, on_pcap, "Write as many of the frames as can be read");
+  add_flag("sample", DOCA_ARGP_TYPE_INT, on_sample, "Of those, only one in so many");
   CHECK(doca_argp_start(argc, argv));
   pcap_dumper_t* const file =
       options.pcap != NULL ? pcap_dump_open(pcap_open_dead(DLT_EN10MB, LONGEST_FRAME), options.pcap)
@@ -142,7 +158,7 @@ int main(int argc, char** argv) {
       printed = time(NULL);
       print_counts(counters);
     }
-    if (file == NULL || write_frames(file) == 0) usleep(10000);
+    if (file == NULL || write_frames(file, options.sample) == 0) usleep(10000);
   }
   print_counts(counters);
   if (file != NULL) pcap_dump_close(file);

@@ -1,0 +1,97 @@
+#include "course/handouts.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "course/stage.h"
+
+namespace rocelab {
+namespace {
+
+struct HandoutTool {
+  const char* program;
+  const char* packages;
+};
+
+struct HandoutKind {
+  std::string name;  // Also of its folder.
+  FileTree (*make)(Stage&);
+  std::vector<HandoutTool> tools;
+  bool (*is_wanted)(const Stage&);
+};
+
+std::vector<HandoutKind> all_kinds() {
+  constexpr HandoutTool kPandoc{"pandoc", "pandoc"};
+  constexpr HandoutTool kTex{"xelatex",
+                             "texlive-xetex texlive-fonts-recommended lmodern fonts-dejavu"};
+  const auto has_guides = [](const Stage& stage) { return !stage.guides().empty(); };
+  return {{"figures",
+           make_figures,
+           {{"dot", "graphviz"}},
+           [](const Stage& stage) { return !stage.with_extension(".dot").empty(); }},
+          {"pdf", make_pdfs, {kPandoc, kTex}, has_guides},
+          {"slides", make_slides, {kPandoc}, [](const Stage& stage) { return stage.has_slides(); }},
+          {"site", make_site, {{"mkdocs", "mkdocs"}}, has_guides}};
+}
+
+bool has_tools(const std::string& what, const std::vector<HandoutTool>& tools, Stage& stage) {
+  bool has_all = true;
+  for (const HandoutTool& tool : tools) {
+    if (!programs_called(tool.program).empty()) continue;
+    has_all = false;
+    stage.findings().push_back(
+        {"tool-missing", Severity::kWarning, what,
+         fmt::format("This was left out, since {} is not installed.", tool.program),
+         fmt::format("apt install {}", tool.packages)});
+  }
+  return has_all;
+}
+
+}  // namespace
+
+std::vector<std::string> handout_kinds() { return names_of(all_kinds()); }
+
+Handouts make_handouts(const Course& course, const HandoutOptions& options) {
+  const Generated made = generate(course);
+  if (!options.output.empty()) {
+    FileTree folders;
+    for (const std::string& kind : handout_kinds()) folders[kind] = {};
+    check_apart(course, options.output, folders);
+  }
+  Stage stage(course, made.scaffold);
+  std::map<std::string, FileTree> trees;
+  for (const HandoutKind& kind : all_kinds()) {
+    const bool is_asked = options.only.empty() || std::ranges::count(options.only, kind.name) > 0;
+    // The others show the figures.
+    const bool is_first = kind.make == make_figures;
+    if ((is_asked || is_first) && kind.is_wanted(stage) &&
+        has_tools(kind.name, kind.tools, stage)) {
+      FileTree tree = kind.make(stage);
+      if (is_asked) trees[kind.name] = std::move(tree);
+    }
+    if (is_first && !stage.with_extension(".md").empty() &&
+        has_tools("the check of links", {{"pandoc", "pandoc"}}, stage))
+      check_links(stage);
+  }
+  Handouts result{{}, std::move(stage.findings())};
+  for (Finding& finding : result.findings) {
+    if (options.is_check ||
+        (finding.code == "tool-missing" && std::ranges::count(options.only, finding.where) > 0))
+      finding.severity = Severity::kError;
+  }
+  for (const auto& entry : trees) {
+    if (!options.output.empty()) check_writable(options.output / entry.first, entry.second);
+  }
+  for (const auto& entry : trees) {
+    if (entry.second.empty()) continue;
+    if (!options.output.empty()) write_tree(options.output / entry.first, entry.second);
+    for (const auto& file : entry.second) {
+      if (entry.first != "site" || file.first == "index.html")
+        result.made.push_back(entry.first + "/" + file.first);
+    }
+  }
+  return result;
+}
+
+}  // namespace rocelab
