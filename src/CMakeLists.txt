@@ -73,6 +73,8 @@ rocelab_embed(rocelab_evaluate standard_suite evaluate/gate_plan.h
 
 rocelab_embed(rocelab_lab bashrc_files lab/shell/shell.h "${CMAKE_CURRENT_SOURCE_DIR}/lab/shell"
               "${CMAKE_CURRENT_SOURCE_DIR}/lab/shell/bashrc")
+file(GLOB guest_files CONFIGURE_DEPENDS lab/outside/guest/*)
+rocelab_embed(rocelab_lab guest_files lab/outside/image.h "${CMAKE_CURRENT_SOURCE_DIR}/lab/outside/guest" ${guest_files})
 # GCC takes a coroutine's frame in a unity build for a class that is declared in a header.
 target_compile_options(rocelab_lab PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 

@@ -30,7 +30,8 @@ gtest_discover_tests(end_to_end_tests NO_PRETTY_VALUES PROPERTIES LABELS end-to-
 
 # rocelab compiles these when it runs. This holds them to our warnings, and shows them to clang-tidy.
 file(GLOB_RECURSE controller_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/controllers/*.c"
-     "${PROJECT_SOURCE_DIR}/sdk/*.c" "${PROJECT_SOURCE_DIR}/courses/*.c" programs/*.c)
+     "${PROJECT_SOURCE_DIR}/sdk/*.c" "${PROJECT_SOURCE_DIR}/courses/*.c" "${PROJECT_SOURCE_DIR}/src/*.c"
+     programs/*.c)
 add_library(controller_check OBJECT ${controller_sources})
 target_include_directories(controller_check PRIVATE "${PROJECT_SOURCE_DIR}/sdk/include")
 set_target_properties(controller_check PROPERTIES UNITY_BUILD OFF)

@@ -19,6 +19,12 @@ int say(const std::string& text) {
   return kFine;
 }
 
+int start_lab(const LabHome& home, const LabOptions& options) {
+  const Welcome welcome = bring_up(home, options.subject, options.changes, options.fresh);
+  say(welcome.text);
+  return welcome.is_whole ? kFine : kErrorFound;
+}
+
 int capture_to_file(const LabHome& home, const LabOptions& options) {
   Request request{
       {}, {"lab capture", options.subject}, fmt::format("{}", fmt::join(options.words, " "))};
@@ -119,11 +125,7 @@ void add_lab_commands(CLI::App& app, LabOptions& options, Action& action) {
     return command.add_option("NODE", options.subject, "A switch or a host")->type_name("");
   };
 
-  add_up_options(add("up", "Start one in the background",
-                     [](const LabHome& home, const LabOptions& given) {
-                       return say(bring_up(home, given.subject, given.changes, given.fresh));
-                     }),
-                 options);
+  add_up_options(add("up", "Start one in the background", start_lab), options);
   add("status", "Show its nodes, its traffic and its pace",
       [](const LabHome& home, const LabOptions& given) {
         return relay(home, {{}, given.json ? Words{"lab status", "--json"} : Words{"lab status"}});

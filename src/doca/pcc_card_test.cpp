@@ -10,13 +10,13 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-using Card = Pcc;
+using PccCard = Pcc;
 
 constexpr const char* kLoneFlow = "traffic.0.flows.from=h1";
 constexpr const char* kRateFromParameter =
     "results->rate = doca_pcc_dev_get_algo_params(about.port_num, attr->algo_slot)[1];";
 
-TEST_F(Card, QueuePairsToOneDestinationShareAContextAndEachGetsTheWholeRate) {
+TEST_F(PccCard, QueuePairsToOneDestinationShareAContextAndEachGetsTheWholeRate) {
   const std::string program =
       write(R"(if (!ctx->data[0]++) doca_pcc_dev_printf("new"); results->rate = 1 << 16;)");
   const Trial shared(kTwoToOne, {program, kLoneFlow, "traffic.0.flows.qps=3"});
@@ -28,7 +28,7 @@ TEST_F(Card, QueuePairsToOneDestinationShareAContextAndEachGetsTheWholeRate) {
   }
 }
 
-TEST_F(Card, AFlowReachesTheSlotThatItNegotiated) {
+TEST_F(PccCard, AFlowReachesTheSlotThatItNegotiated) {
   const std::string program = write(
       "if (attr->algo_slot == 15) doca_pcc_dev_default_internal_algo(ctx, event, attr, results);"
       "else results->rate = (attr->algo_slot + 1) << 16;",
@@ -42,7 +42,7 @@ TEST_F(Card, AFlowReachesTheSlotThatItNegotiated) {
   EXPECT_GT(gbps("hosts.pcc.slot=2"), 92);  // Disabled.
 }
 
-TEST_F(Card, EachNicHasItsOwnClockWhichCanStartNearTheWrap) {
+TEST_F(PccCard, EachNicHasItsOwnClockWhichCanStartNearTheWrap) {
   const std::string program = write(
       R"(if (!ctx->data[0]++) doca_pcc_dev_printf("%u", doca_pcc_dev_get_timestamp(event));)");
   const auto first_times = [&](const char* clocks) {
@@ -56,7 +56,7 @@ TEST_F(Card, EachNicHasItsOwnClockWhichCanStartNearTheWrap) {
               ElementsAre("82"));  // 178 - 96
 }
 
-TEST_F(Card, EventsMergeWhileTheHandlerIsBusyAndLoseNoCount) {
+TEST_F(PccCard, EventsMergeWhileTheHandlerIsBusyAndLoseNoCount) {
   const Trial trial(kTwoToOne, {write(""), "traffic.0.flows={from: h1, to: h0, size: 640KiB}",
                                 "hosts.nic_params.merge_time=2us", "log_events=0"});
   uint32_t packets = 0;
@@ -70,7 +70,7 @@ TEST_F(Card, EventsMergeWhileTheHandlerIsBusyAndLoseNoCount) {
   EXPECT_THAT(tally(trial).handled[4], between(27, 30));
 }
 
-TEST_F(Card, AProbeLeavesAtAnyRate) {
+TEST_F(PccCard, AProbeLeavesAtAnyRate) {
   for (uint32_t rate = 128; rate < 8192; rate += rate / 4) {
     const std::string program =
         write("results->rtt_req = 1; results->rate = doca_pcc_dev_get_algo_params(0, 0)[1];", "",
@@ -81,13 +81,13 @@ TEST_F(Card, AProbeLeavesAtAnyRate) {
   }
 }
 
-TEST_F(Card, PrintingMakesBatchesLarger) {
+TEST_F(PccCard, PrintingMakesBatchesLarger) {
   const Trial trial(kTwoToOne, {write(R"(doca_pcc_dev_printf("event");)", "", "*mask = 1 << 4;"),
                                 kLoneFlow, "hosts.nic_params.print_time=78us", "log_events=0"});
   EXPECT_NEAR(tally(trial).log.at(2).words[1] >> 16U, 880, 20);
 }
 
-TEST_F(Card, EventsAreDroppedUnderLoadAndTheRunSaysSo) {
+TEST_F(PccCard, EventsAreDroppedUnderLoadAndTheRunSaysSo) {
   const Assignments many{write(""), kLoneFlow, "traffic.0.flows.qps=256", "hosts.pcc.context=qp"};
   EXPECT_EQ(tally(Trial(kTwoToOne, many)).dropped, 0);
   Assignments fast = many;
@@ -97,7 +97,7 @@ TEST_F(Card, EventsAreDroppedUnderLoadAndTheRunSaysSo) {
   EXPECT_THAT(trial.codes(), Contains("events-dropped"));
 }
 
-TEST_F(Card, AParameterChangesAtAStatedTimeOnItsOwnPortOnly) {
+TEST_F(PccCard, AParameterChangesAtAStatedTimeOnItsOwnPortOnly) {
   const std::string program = write(
       kRateFromParameter, "", kDeclare + std::string("doca_pcc_dev_init_algo_slot(1, 0, 0, 1);"));
   const Trial changed(kTwoToOne,
@@ -115,7 +115,7 @@ TEST_F(Card, AParameterChangesAtAStatedTimeOnItsOwnPortOnly) {
               HasSubstr("needs a PCC program"));
 }
 
-TEST_F(Card, ACallbackThatDoesNotStoreIsStoredForUnlessStrict) {
+TEST_F(PccCard, ACallbackThatDoesNotStoreIsStoredForUnlessStrict) {
   const std::string program = write(kRateFromParameter, "", kDeclare);
   const Trial strict(kTwoToOne,
                      {program, "hosts.params.RATE=0x20000", "hosts.pcc.store_parameters=false"});
@@ -123,7 +123,7 @@ TEST_F(Card, ACallbackThatDoesNotStoreIsStoredForUnlessStrict) {
   EXPECT_THAT(strict.finding("parameters-not-stored"), HasSubstr("nothing changed"));
 }
 
-TEST_F(Card, AMailboxMessageIsAnsweredInTheLog) {
+TEST_F(PccCard, AMailboxMessageIsAnsweredInTheLog) {
   const std::string program =
       write("results->rate = rate;",
             "uint32_t rate = 1 << 18; doca_pcc_dev_error_t doca_pcc_dev_user_mailbox_handle("
@@ -141,7 +141,7 @@ TEST_F(Card, AMailboxMessageIsAnsweredInTheLog) {
               HasSubstr("has no mailbox"));
 }
 
-TEST_F(Card, PortQueriesAndNicCounters) {
+TEST_F(PccCard, PortQueriesAndNicCounters) {
   const std::string globals =
       "uint32_t ids[2] = {DOCA_PCC_DEV_GET_PORT_COUNTER_ID(0, 2, 0), "
       "DOCA_PCC_DEV_NIC_COUNTER_PORT1_TX_BYTES}, got[2];";
@@ -158,7 +158,7 @@ TEST_F(Card, PortQueriesAndNicCounters) {
               HasSubstr("trace format"));
 }
 
-TEST_F(Card, VersionDeviceDefinesAndIncludesReachTheCompiler) {
+TEST_F(PccCard, VersionDeviceDefinesAndIncludesReachTheCompiler) {
   files().write("extra/mine.h", "#define FROM_HEADER 5");
   const std::string program = write("", "#include <doca_version.h>\n#include <mine.h>",
                                     R"(doca_pcc_dev_printf("%d.%d %d %d %d %d", DOCA_VERSION_MAJOR,
@@ -171,7 +171,7 @@ TEST_F(Card, VersionDeviceDefinesAndIncludesReachTheCompiler) {
               ElementsAre("init: 2.5 8 30 5 6"));
 }
 
-TEST_F(Card, AConnectX8TellsMoreInItsEvents) {
+TEST_F(PccCard, AConnectX8TellsMoreInItsEvents) {
   const std::string program = write(
       R"(results->rtt_req = 1; if (about.ev_type == 6 && !ctx->data[0]++) doca_pcc_dev_printf("%d %u %u",
       doca_pcc_dev_get_flow_qpn(event) == 0x100, doca_pcc_dev_get_ttl_hoplimit(event), doca_pcc_dev_get_rtt_resp_port_type(event));)");
@@ -180,7 +180,7 @@ TEST_F(Card, AConnectX8TellsMoreInItsEvents) {
               ElementsAre(HasSubstr(": 1 63 3")));
 }
 
-TEST_F(Card, HistogramsAddUpOverTheNics) {
+TEST_F(PccCard, HistogramsAddUpOverTheNics) {
   const Trial trial(
       kTwoToOne,
       {write("if (ctx->data[0] < 10) doca_pcc_dev_histogram_update(3, ctx->data[0]++);", "",
@@ -191,7 +191,7 @@ TEST_F(Card, HistogramsAddUpOverTheNics) {
   EXPECT_THAT(histogram.counts, ElementsAre(4, 4, 12));
 }
 
-TEST_F(Card, AnAlternativeFileIsLeftOutUnlessItsNeighbourIsExcluded) {
+TEST_F(PccCard, AnAlternativeFileIsLeftOutUnlessItsNeighbourIsExcluded) {
   const std::string program = write("results->rate = law();", "unsigned law(void);");
   files().write("my cc/law.c", "unsigned law(void) { return 1 << 18; }");
   files().write("my cc/law_exercise.c", "unsigned law(void) { return 1 << 17; }");

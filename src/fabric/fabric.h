@@ -57,6 +57,12 @@ class Fabric {
   void add_live_flow(FlowId flow, const FlowSpec& spec, const LiveFlow& live,
                      const Baselines::Path& out, const Baselines::Path& back);
   void send_echo(const Packet& request);
+  // Real frames need this first. A host's are of a flow whose verb is kCarry.
+  void open_to(Outside& outside);
+  void carry(const Relay::Frame& frame);
+  void send_own(LinkEnd switch_port, const Packet& packet);
+  // What stands behind the port takes no frames for now, so they wait in its NIC.
+  void set_stalled(LinkEnd host_port, bool stalled);
   // `state` becomes that of a flow that is still running.
   void end_flow(FlowId flow, SenderOutcome::State state);
   // Each takes up a change in the scenario. A switch's old settings must outlast the call.
@@ -98,6 +104,7 @@ class Fabric {
   const Baselines& baselines() const { return *baselines_; }
   const Routes& routes() const { return routes_; }
   Forwarding* forwarding() const { return shards_[0].forwarding; }
+  Outside* outside() const { return shards_[0].outside; }
   const std::deque<Rank>& ranks() const { return ranks_; }
   const std::deque<Surroundings>& shards() const { return shards_; }
   size_t telemetry_in_use() const;
@@ -107,7 +114,8 @@ class Fabric {
   void rebuild_transports(NodeId host, HostPrograms programs);
   template <class Change>
   void alter_host(NodeId id, Change change) {
-    engine_.alter(id, [&] { change(static_cast<Host&>(*nodes_[id])); });
+    const auto alter = [&] { change(static_cast<Host&>(*nodes_[id])); };
+    engine_.alter(id, std::cref(alter));  // So nothing is allocated.
   }
 
   const Scenario& scenario_;

@@ -26,7 +26,9 @@ void Fabric::add_live_flow(FlowId flow, const FlowSpec& spec, const LiveFlow& li
   const Transport& transport =
       connection.live->transport.emplace(host(spec.source).transport().with(live.settings));
   connection.live->messages = transport.messages_of(spec);
-  connection.baseline = baselines_->along(spec, transport, out, back);
+  if (!out.empty()) connection.baseline = baselines_->along(spec, transport, out, back);
+  if (live.verb() == Verb::kCarry)
+    return alter_host(spec.source, [&](Host& host) { host.add_relay(flow, now()); });
   alter_host(spec.source, [&](Host& host) { host.add_flow(flow); });
   if (live.verb() == Verb::kRead)
     alter_host(spec.destination, [&](Host& host) { host.start_reading(flow, now()); });
@@ -44,6 +46,25 @@ void Fabric::end_flow(FlowId flow, SenderOutcome::State state) {
 void Fabric::send_echo(const Packet& request) {
   alter_host(flows_.specs()[request.flow].source,
              [&](Host& host) { host.send_echo(request, now()); });
+}
+
+void Fabric::open_to(Outside& outside) {
+  for (Surroundings& shard : shards_) shard.outside = &outside;
+}
+
+void Fabric::carry(const Relay::Frame& frame) {
+  alter_host(flows_.specs()[frame.packet.flow].source,
+             [&](Host& host) { host.carry(frame, now()); });
+}
+
+void Fabric::send_own(LinkEnd switch_port, const Packet& packet) {
+  engine_.alter(switch_port.node, [&] {
+    static_cast<Switch&>(*nodes_[switch_port.node]).send_own(switch_port.port, packet, now());
+  });
+}
+
+void Fabric::set_stalled(LinkEnd host_port, bool stalled) {
+  alter_host(host_port.node, [&](Host& host) { host.set_stalled(host_port.port, stalled, now()); });
 }
 
 void Fabric::reconfigure(NodeId id) {

@@ -7,6 +7,7 @@
 #include "engine/actor.h"
 #include "fabric/forwarding.h"
 #include "fabric/observer.h"
+#include "fabric/outside.h"
 #include "fabric/port.h"
 #include "fabric/routes.h"
 #include "fabric/telemetry_pool.h"
@@ -40,6 +41,7 @@ struct alignas(64) Surroundings {
   Forwarding* forwarding = nullptr;
   Signals signals{};
   std::vector<Step> steps{};  // For whichever switch is running.
+  Outside* outside = nullptr;
 };
 
 // The model's rule for events at the same instant is the order of inlets and slots: arrivals, then

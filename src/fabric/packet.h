@@ -17,6 +17,8 @@ enum class PacketKind : uint8_t {
   kProbe,
   kDatagram,
   kEchoRequest,
+  kCarried,  // A real frame, on its way to one host.
+  kLocal,    // A real frame that follows no route: it is flooded, or is for the next node.
   kAck,
   kNak,
   kCnp,
@@ -35,19 +37,21 @@ struct Packet {
   static constexpr uint8_t kUnordered = 32;     // Its connection uses selective repeat.
   static constexpr uint8_t kCredited = 64;      // Its receiver grants credit.
   static constexpr uint8_t kPoll = 128;         // Data, with selective repeat, after a timeout.
+  static constexpr uint8_t kRoceData = 128;     // A real frame that congestion control governs.
   static constexpr uint8_t kWholeLink = 128;    // A pause by IEEE 802.3x.
 
   FlowId flow;
   NodeId destination;
   // Data: its PSN. ACK: the PSN expected next. NAK: the first one missing. Probe: the sender's
-  // clock. READ request: the first PSN of its message. Echo: its number.
+  // clock. READ request: the first PSN of its message. Echo: its number. Real frame: where its
+  // bytes are kept.
   uint32_t sequence;
   // A telemetry handle, or else the sender's clock. Replies echo it. A pause frame's quanta. An
   // echo's length.
   uint32_t echo;
   uint16_t frame_bytes;
   // ACK: bytes held out of order, plus any credit, in kCreditUnits. Selective NAK: how many are
-  // missing. Echo: its offset as a fragment. Pause: see below.
+  // missing. Echo: its offset as a fragment. Real frame: its number. Pause: see below.
   uint16_t detail;
   PacketKind kind;
   uint8_t flags;
@@ -69,7 +73,10 @@ struct Packet {
   bool is_echo() const {
     return kind == PacketKind::kEchoRequest || kind == PacketKind::kEchoReply;
   }
-  bool is_rdma() const { return kind != PacketKind::kDatagram && !is_echo(); }
+  bool is_real() const { return kind == PacketKind::kCarried || kind == PacketKind::kLocal; }
+  bool is_rdma() const {
+    return kind != PacketKind::kDatagram && kind != PacketKind::kLocal && !is_echo();
+  }
 
   bool is_ce() const { return rocelab::is_ce(tos); }
   bool can_be_marked() const { return is_ect(tos) && !is_ce(); }

@@ -13,14 +13,15 @@ namespace rocelab {
 namespace {
 
 struct Choice {
-  std::string_view key;
+  std::string_view key;  // Empty for parameters that outlast any choice.
   std::string_view parameters;
 };
 constexpr auto kChoices = std::to_array<Choice>({{"cc", "params"},
                                                  {"cc", "pcc"},
                                                  {"nic", "nic_params"},
                                                  {"asic", "asic_params"},
-                                                 {"nic", "card"}});
+                                                 {"nic", "card"},
+                                                 {"", "guest"}});
 
 Value& step_into(Value& parent, std::string_view step, const Position& flag) {
   if (parent.kind == Value::Kind::kText) {

@@ -182,8 +182,8 @@ class DeviceReader {
       // Choices first, since a new one drops the parameters of the old.
       for (const bool parameters : {false, true}) {
         for (const Value& setting : entry->items) {
-          if ((setting.key.ends_with("params") || setting.key == "pcc" || setting.key == "card") ==
-              parameters)
+          if ((setting.key.ends_with("params") || setting.key == "pcc" || setting.key == "card" ||
+               setting.key == "guest") == parameters)
             override_setting(section, setting);
         }
       }
@@ -192,7 +192,10 @@ class DeviceReader {
   }
 
   uint32_t add_host(const Entries& entries) {
-    for (Value* const entry : entries) pin_controller_paths(*entry);
+    for (Value* const entry : entries) {
+      pin_controller_paths(*entry);
+      pin_guest_programs(*entry);
+    }
     Value section = merged(hosts_, entries, host_keys());
     scenario_.host_settings.push_back(read_host(section));
     return static_cast<uint32_t>(scenario_.host_settings.size() - 1);

@@ -100,6 +100,7 @@ void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabli
   check_ecn_speeds(scenario, root["switches"]);
   if (Value* const routes = section.find("routes"))
     scenario.routes = read_routes(*routes, scenario.topology, names);
+  check_outside_hosts(scenario, !changes.needs_traffic);
   scenario.traffic = read_traffic(root["traffic"], scenario, names, inputs, changes.needs_traffic);
   read_faults(root["faults"], names, scenario);
   if (Value* const captures = section.find("capture"))

@@ -189,7 +189,8 @@ std::vector<std::string> host_keys() {
           "cnp_tos", "trust",      "priority", "dscp_priorities",
           "pfc",     "vlan",       "mtu",      "roce_mtu",
           "message", "cc",         "params",   "pcc",
-          "device",  "address",    "cm_tos",   "card"};
+          "device",  "address",    "cm_tos",   "card",
+          "guest",   "tap"};
 }
 
 HostSettings read_host(Value& value) {
@@ -200,18 +201,19 @@ HostSettings read_host(Value& value) {
       profiles[choice_of(section.get("nic", std::string(profiles[0].name)), names_of(profiles))];
   Section parameters(
       value["nic_params"],
-      {"latency",        "send_depth",      "ack_every",     "ack_timeout",      "retry_limit",
-       "cnp_interval",   "window",          "paced",         "acks_obey_pause",  "ack_after",
-       "chunk",          "rewind_to_chunk", "baseline",      "selective_repeat", "spray",
-       "reorder_time",   "burst_packets",   "handler_time",  "merge_time",       "print_time",
-       "event_interval", "clock_start",     "clock_spread",  "answers_probes",   "probe_loss",
-       "sets_ect",       "repair_timeout",  "factory_reacts"});
+      {"latency",        "send_depth",      "ack_every",      "ack_timeout",      "retry_limit",
+       "cnp_interval",   "window",          "paced",          "acks_obey_pause",  "ack_after",
+       "chunk",          "rewind_to_chunk", "baseline",       "selective_repeat", "spray",
+       "reorder_time",   "burst_packets",   "handler_time",   "merge_time",       "print_time",
+       "event_interval", "clock_start",     "clock_spread",   "answers_probes",   "probe_loss",
+       "sets_ect",       "repair_timeout",  "factory_reacts", "closed_loop"});
   read_transport_parameters(parameters, host.nic);
   read_card_parameters(parameters, host.nic);
   read_host_marking(section, host);
   read_host_pausing(section.get("pfc", list_of(host.nic.pause_priorities)), host);
   read_mtus(value, section, host);
   read_lab_keys(section, host);
+  read_outside(value, host);
   const Bytes usual = host.nic.default_message;
   const Value& message = section.get("message", usual == kWholeFlow ? "flow" : to_string(usual));
   host.message = message.text == "flow" ? kWholeFlow : bytes_of(message, 1_B, 2048_MiB);

@@ -36,6 +36,11 @@ ControllerChoice read_controller(Value& host, const NicProfile& nic, DocaRelease
 // Makes the folders that a host's section names absolute, since the resolved scenario lives
 // elsewhere.
 void pin_controller_paths(Value& host);
+void pin_guest_programs(Value& host);
+// After the host's NIC and its parameters.
+void read_outside(Value& value, HostSettings& host);
+// Checks that each such port has what it needs. Only a lab `may_have_any`.
+void check_outside_hosts(const Scenario& scenario, bool may_have_any);
 DocaRelease release_of(const Value& value);
 uint8_t slot_of(const Value& value);
 std::vector<Setting> settings_of(Value& value);

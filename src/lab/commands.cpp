@@ -14,7 +14,7 @@ constexpr auto kCommands = std::to_array<LabCommand>({
     {"lab status", Place::kLab, lab_status},
     {"lab login", Place::kLab, lab_login},
     {"lab namespace", Place::kNodes, lab_namespace},
-    {"lab power-cycle", Place::kLab, lab_power_cycle},
+    {"lab power-cycle", Place::kLab, nullptr, lab_power_cycle},
     {"lab watch", Place::kLab, nullptr, lab_watch},
     {"lab report", Place::kLab, nullptr, lab_report},
     {"lab save", Place::kLab, nullptr, lab_save},

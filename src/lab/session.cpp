@@ -1,12 +1,8 @@
 #include "lab/session.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
-#include <csignal>
-
-#include "core/descriptor.h"
+#include "core/child.h"
 #include "lab/commands.h"
 
 namespace rocelab {
@@ -14,31 +10,7 @@ namespace {
 
 constexpr size_t kLongestWrite = 65'536;
 
-class Child {
- public:
-  explicit Child(pid_t id) : id_(id) {}
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
-    if (id_ == 0) return;
-    kill(id_, SIGKILL);
-    waitpid(id_, nullptr, 0);
-  }
-
-  // Empty while it runs.
-  std::optional<bool> has_succeeded() {
-    int status = 0;
-    if (waitpid(id_, &status, WNOHANG) == 0) return std::nullopt;
-    id_ = 0;
-    return status == 0;
-  }
-
- private:
-  pid_t id_;
-};
-
-[[noreturn]] void work_and_exit(const std::function<std::string()>& work, int answer) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+int work_and_answer(const std::function<std::string()>& work, int answer) {
   std::string text;
   int status = 0;
   try {
@@ -47,7 +19,7 @@ class Child {
     text = error.what();
     status = 1;
   }
-  _exit(write(answer, text.data(), text.size()) < 0 ? 1 : status);
+  return write(answer, text.data(), text.size()) < 0 ? 1 : status;
 }
 
 }  // namespace
@@ -69,9 +41,7 @@ void Session::complain(std::string_view lines) {
 
 Task Session::in_a_copy(std::function<std::string()> work, std::string* result) {
   const Pipe answer = new_pipe(O_NONBLOCK);
-  const pid_t id = must(fork(), "fork");
-  if (id == 0) work_and_exit(work, answer.writing.get());
-  Child child(id);
+  Child child([&] { return work_and_answer(work, answer.writing.get()); });
   std::optional<bool> succeeded;
   while (!(succeeded = child.has_succeeded()))
     co_await until([] { return false; }, WallClock::now() + std::chrono::milliseconds(10));

@@ -17,8 +17,11 @@ namespace {
 constexpr size_t kWidth = 88;
 constexpr size_t kLabelWidth = 14;
 
-// Breaks text between words, and indents every line but the first.
+// Breaks text between words, and indents every line but the first. Text after a line break is
+// quoted, and stays as it is.
 std::string wrapped(std::string_view text, size_t indent) {
+  const std::string_view quoted = text.substr(std::min(text.find('\n'), text.size()));
+  text.remove_suffix(quoted.size());
   std::string lines;
   size_t column = indent;
   for (const std::string_view word : split(text, " ")) {
@@ -30,6 +33,8 @@ std::string wrapped(std::string_view text, size_t indent) {
     lines += word;
     column += word.size();
   }
+  for (const std::string_view line : split(quoted, "\n"))
+    lines += fmt::format("\n{:{}}{}", "", indent, line);
   return lines + "\n";
 }
 

@@ -51,14 +51,15 @@ bool LiveSimulation::step(Time limit) {
 FlowId LiveSimulation::open(Opening opening) {
   if (open_.size() == kMostOpen)
     throw std::length_error(fmt::format("the lab has {} queue pairs open already", kMostOpen));
-  if (!series_) begin_series(fabric_.now());
+  if (!series_ && opening.has_result) begin_series(fabric_.now());
   const FlowId flow = take_id();
   opening.spec.start = fabric_.now();
   opening.spec.tos = opening.live.source.tos;
   fabric_.add_live_flow(flow, opening.spec, opening.live, opening.out, opening.back);
   Open& open = open_.insert({flow, {std::move(opening)}}).first->second;
-  if (open.opening.live.verb() == Verb::kEcho) return flow;
+  if (!open.opening.has_result) return flow;
   open.record = &records_.emplace_back();
+  open.record->needs_payload = open.opening.live.verb() == Verb::kCarry;
   follow(flow, *open.record);
   return flow;
 }
@@ -112,6 +113,9 @@ FlowResult LiveSimulation::result_of(FlowId flow) const {
                     running != nullptr ? running->outcome(fabric_.now()) : connection.outcome,
                     {},
                     transport.messages_of(opening.spec).offset_of(connection.responder.expected())};
+  if (const Relay* const relay = fabric_.host(opening.spec.source).relay(flow))
+    result.outcome = relay->outcome();
+  if (connection.live->verb() == Verb::kCarry) result.delivered = connection.live->carried;
   result.spec.chunk = {};
   result.spec.size = std::max(result.delivered, 1_B);
   const FlowBaseline alone =
@@ -155,6 +159,7 @@ void LiveSimulation::add_own_flows(Results& results) {
   std::vector<FlowResult> flows(results.flows.begin(), results.flows.end());
   if (flows.empty() && !records_.empty()) results.start = records_.front().result.spec.start;
   for (const Record& record : records_) {
+    if (record.needs_payload && record.result.delivered.is_zero()) continue;
     if (record.track != nullptr) series_->adopt(static_cast<FlowId>(flows.size()), *record.track);
     flows.push_back(record.result);
     results.start = std::min(results.start, record.result.spec.start);

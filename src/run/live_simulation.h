@@ -20,6 +20,7 @@ class LiveSimulation : private Simulation {
     LiveFlow live;
     Baselines::Path out;
     Baselines::Path back;
+    bool has_result = true;
   };
 
   // Each node must have settings of its own. Throws as a Simulation does, or a ControllerFault.
@@ -45,10 +46,11 @@ class LiveSimulation : private Simulation {
     FlowResult result;
     std::unique_ptr<FlowTrack> track{};
     bool is_closed = false;
+    bool needs_payload = false;  // To be worth a row. Half of real queue pairs only acknowledge.
   };
   struct Open {
     Opening opening;
-    Record* record = nullptr;  // Echoes have none.
+    Record* record = nullptr;  // If it has a result.
   };
 
   void begin_series(Time origin);

@@ -48,6 +48,7 @@ roce::ByteSpan WireView::bytes_of(const Packet& packet) {
     return encoder_.pause_frame(mac_of(sender_), packet.has(Packet::kWholeLink),
                                 packet.pause_subjects(), packet.pause_stopped(), quanta);
   }
+  if (packet.is_real()) return encoder_.copy_of(model_.fabric.outside()->bytes_of(sender_, packet));
   const FlowSpec& flow = model_.flows[packet.flow];
   const auto messages = [&] {
     return model_.fabric.transport_of_flow(packet.flow).messages_of(flow);
@@ -72,10 +73,11 @@ roce::ByteSpan WireView::bytes_of(const Packet& packet) {
     case PacketKind::kAck:
     case PacketKind::kNak:
     case PacketKind::kReadRequest:
-      return answer_of(packet, messages());
+      if (numbers_of(packet).verb != Verb::kCarry) return answer_of(packet, messages());
+      [[fallthrough]];
     default: {
       // A probe's layout is not public. It shows as a datagram of its size, to a queue pair that no
-      // flow has.
+      // flow has. So does the feedback that a NIC adds to a real flow.
       constexpr Bytes kDatagramFraming = 70_B;
       constexpr uint32_t kProbeQueuePair = 2;
       return encoder_.roce_frame(envelope_of(packet), {roce::kDatagramSend, kProbeQueuePair},

@@ -50,6 +50,16 @@ constexpr NicProfile older_peer(std::string_view name, ProbeAnswering answers_pr
   return nic;
 }
 
+// The card's congestion control, in front of software that has none and chooses its own ToS.
+constexpr NicProfile in_front_of(Backing backing, std::string_view name) {
+  NicProfile nic = bluefield_3();
+  nic.name = name;
+  nic.backing = backing;
+  nic.is_card = false;
+  nic.sets_ect = false;
+  return nic;
+}
+
 constexpr NicProfile ns3_nic() {
   NicProfile nic{};
   nic.name = "ns3-hpcc";
@@ -109,7 +119,9 @@ constexpr std::array kNics{bluefield_3(),
                            older_peer("connectx-5", ProbeAnswering::kWithoutTimes),
                            older_peer("connectx-4", ProbeAnswering::kNever),
                            ideal(),
-                           ns3_nic()};
+                           ns3_nic(),
+                           in_front_of(Backing::kGuest, "soft-roce"),
+                           in_front_of(Backing::kTap, "tap")};
 constexpr std::array kAsics{
     spectrum("spectrum-4", 158'229'504_B, 192_B, 256, 51'200_Gbps, 120_ns),
     spectrum("spectrum-3", 60'817'392_B, 144_B, 128, 12'800_Gbps),

@@ -31,6 +31,9 @@ enum class Dpa : uint8_t { kBlueField3, kConnectX8 };
 
 enum class ProbeAnswering : uint8_t { kWithTimes, kWithoutTimes, kNever };
 
+// What stands behind a NIC. The last two send real frames, and only a lab has them.
+enum class Backing : uint8_t { kModel, kGuest, kTap };
+
 // As a message size: the whole flow is one message.
 constexpr Bytes kWholeFlow = Bytes::max();
 
@@ -81,6 +84,7 @@ struct NicProfile {
   std::optional<Window> window;  // Empty leaves it to the controller.
   Baseline baseline = Baseline::kPath;
 
+  Backing backing = Backing::kModel;
   bool is_card = false;        // A lab gives it DOCA, and the tools for its firmware.
   bool factory_reacts = true;  // Otherwise its own DCQCN counts CNPs, and does not slow down.
   Dpa dpa = Dpa::kBlueField3;

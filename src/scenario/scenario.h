@@ -25,6 +25,16 @@ constexpr Bytes kEthernetFraming = 18_B;  // The header and checksum, which an M
 constexpr Bytes kVlanTag = 4_B;
 constexpr Bytes kLongestRoceHeaders = 96_B;  // Linux leaves room for them in an MTU.
 
+// Of a host whose NIC has a virtual machine or a TAP device behind it.
+struct OutsideSettings {
+  Position position;
+  std::vector<std::string> taps;  // By port.
+  Bytes memory = 256_MiB;
+  bool uses_kvm = false;
+  bool adds_rxe = true;
+  std::vector<std::string> programs;  // Whole paths.
+};
+
 struct HostSettings {
   NicProfile nic;
   uint8_t tos = 0;
@@ -44,6 +54,9 @@ struct HostSettings {
   std::vector<std::vector<HostAddress>> addresses;
   uint8_t cm_tos = 0;
   CardSettings card;
+  OutsideSettings outside;
+
+  bool is_outside() const { return nic.backing != Backing::kModel; }
 
   // What goes on the wire when an application asks for this.
   uint8_t tos_sent(uint8_t asked) const { return nic.sets_ect ? with_ecn(asked, kEct0) : asked; }

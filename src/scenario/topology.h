@@ -17,7 +17,7 @@ using PortId = uint32_t;
 
 constexpr int64_t kMostNodes = 250'000;
 constexpr int64_t kMostLinks = 1'000'000;
-constexpr Rate kSlowestLink = 100_Mbps;
+constexpr Rate kSlowestLink = 10_Mbps;
 constexpr Rate kFastestLink = 6400_Gbps;
 constexpr Duration kShortestDelay = 1_ns;  // The engine needs some lookahead.
 constexpr Duration kLongestDelay = 100_ms;

@@ -12,7 +12,6 @@ namespace rocelab {
 class LabCommandTest : public Command {
  protected:
   LabCommandTest() {
-    leave_the_network();
     setenv("ROCELAB_LABS", path_of("labs").c_str(), 1);
     unsetenv("ROCELAB_LAB");
   }
@@ -34,16 +33,20 @@ class LabCommandTest : public Command {
     ASSERT_EQ(result.status, 0) << result.errors;
   }
 
+  const bool is_alone_ = leave_the_network();
+
  private:
   // Were one of our commands missing, the real one would find no network. Not every machine allows
   // it.
-  static void leave_the_network() {
+  static bool leave_the_network() {
     const std::string user = std::to_string(geteuid());
     const std::string group = std::to_string(getegid());
-    if (unshare(CLONE_NEWNET) == 0 || unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0) return;
+    if (unshare(CLONE_NEWNET) == 0) return true;
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0) return false;
     std::ofstream("/proc/self/setgroups") << "deny";
     std::ofstream("/proc/self/uid_map") << user + " " + user + " 1";
     std::ofstream("/proc/self/gid_map") << group + " " + group + " 1";
+    return true;
   }
 };
 

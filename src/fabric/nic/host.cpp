@@ -96,6 +96,8 @@ void Host::run(Span span, std::span<const Letter> letters) {
     connections_[packet.flow].responder.on_datagram();
   } else if (packet.kind == PacketKind::kEchoRequest) {
     on_echo_request(packet, now);
+  } else if (packet.is_real()) {
+    take_real_frame(port, packet, now);
   } else if (Packet reply = reply_to(packet); answer_probe(packet, reply, now)) {
     send_reply(reply, now);
   } else {
@@ -111,10 +113,10 @@ Packet Host::reply_to(const Packet& request) const {
   return reply;
 }
 
-[[gnu::always_inline]] inline void Host::on_data(const Packet& data, Time now) {
+[[gnu::always_inline]] inline void Host::notify_if_marked(const Packet& data, Time now) {
   const NicProfile& nic = transport_.nic;
-  Responder& responder = connections_[data.flow].responder;
-  if (data.is_ce() && nic.sends_cnps && responder.take_cnp_turn(nic.cnp_interval, now)) {
+  if (data.is_ce() && nic.sends_cnps &&
+      connections_[data.flow].responder.take_cnp_turn(nic.cnp_interval, now)) {
     Packet cnp = reply_to(data);
     cnp.kind = PacketKind::kCnp;
     cnp.flags = 0;
@@ -122,7 +124,23 @@ Packet Host::reply_to(const Packet& request) const {
     cnp.set_size(nic.cnp_frame);
     send_reply(cnp, now);
   }
+}
 
+// A real peer acknowledges too seldom for a controller that reads every ACK, so the NIC adds its
+// own.
+[[gnu::noinline]] void Host::on_real_data(const Packet& data, Time now) {
+  notify_if_marked(data, now);
+  if (!data.has(Packet::kAckRequest)) return;
+  Packet ack = reply_to(data);
+  ack.kind = PacketKind::kAck;
+  if (data.is_ce()) ack.flags |= Packet::kEchoesCe;
+  ack.set_size(transport_.nic.probe_frame);
+  send_live_reply(ack, now);
+}
+
+[[gnu::always_inline]] inline void Host::on_data(const Packet& data, Time now) {
+  Responder& responder = connections_[data.flow].responder;
+  notify_if_marked(data, now);
   if (data.has(Packet::kUnordered)) [[unlikely]] {
     on_unordered_data(data, now);
   } else if (const std::optional<PacketKind> answer = responder.on_data(data, transport_, now)) {
@@ -196,6 +214,8 @@ void Host::on_unordered_data(const Packet& data, Time now) {
     if (live_ != nullptr) [[unlikely]] {
       on_live_reply(reply, oldest, now);
     }
+  } else if (live_ != nullptr && live_->relays.contains(reply.flow)) {
+    on_relay_reply(live_->relays.at(reply.flow), reply, now);
   } else if (reply.kind == PacketKind::kCnp) {
     ++connection.outcome.cnps;
     around().signals.cnps.add(now, 1);
@@ -243,7 +263,7 @@ void Host::queue_control(PortId port, const Packet& packet) {
     if (packet.has(Packet::kHasTelemetry)) around().telemetry.attach_to(packet);
     emit(port, packet, now);
     if (probe) {
-      prepare_probe(*sender, *probe);
+      prepare_probe(sender->controller(), *probe);
       queue_control(port, *probe);
     }
     sending.arbiter.update(*sender);
@@ -266,7 +286,10 @@ void Host::on_pause_timer(PortId port, Time now) {
     on_pause_change(port, now);
   }
   if (!intakes_.empty()) {
-    while (intakes_[port].next_delivery() <= now) on_data(intakes_[port].deliver(), now);
+    while (intakes_[port].next_delivery() <= now) {
+      const Packet packet = intakes_[port].deliver();
+      packet.is_real() ? pass_real_frame_on(port, packet, now) : on_data(packet, now);
+    }
     review_intake(port, now);
   }
   set_pause_timer(port);

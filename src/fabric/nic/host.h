@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "fabric/nic/credit_pool.h"
 #include "fabric/nic/intake.h"
 #include "fabric/nic/nic_counters.h"
+#include "fabric/nic/relay.h"
 #include "fabric/nic/steering.h"
 #include "fabric/nic/transport.h"
 #include "fabric/node.h"
@@ -43,6 +45,12 @@ class Host final : public Node {
   void steer(PortId port, Steering* steering) { live_->steering[port] = steering; }
   bool is_steered(PortId port) const { return live_->steering[port] != nullptr; }
   const NicCounters& counters(PortId port) const { return live_->counters[port]; }
+  void add_relay(FlowId flow, Time now);
+  void carry(const Relay::Frame& frame, Time now);
+  void set_stalled(PortId port, bool stalled, Time now);
+  // Null unless the flow carries real frames from here.
+  const Relay* relay(FlowId flow) const;
+  size_t real_frames_waiting() const;
 
   // By which it sends.
   const Transport& transport() const { return *sending_transport_; }
@@ -75,6 +83,10 @@ class Host final : public Node {
     EventCounts events;
     std::vector<FlowId> reading;
     Time check_reads_at = Time::never();
+    std::map<FlowId, Relay> relays;
+    std::vector<Time> free_for_relays;  // By port.
+    FlowId last_relay = 0;
+    Time serve_relays_at = Time::never();
   };
 
   // host.cpp: the path of a frame.
@@ -84,7 +96,9 @@ class Host final : public Node {
   void emit_steered(PortId port, Packet packet, Time now);
   void take_steered(PortId port, Packet packet, Time now);
   Packet reply_to(const Packet& request) const;
+  void notify_if_marked(const Packet& data, Time now);
   void on_data(const Packet& data, Time now);
+  void on_real_data(const Packet& data, Time now);
   void send_ack(const Packet& data, PacketKind kind, Time now);
   void on_unordered_data(const Packet& data, Time now);
   void on_reply(const Packet& reply, Time now);
@@ -95,13 +109,14 @@ class Host final : public Node {
   void schedule_departure(PortId port, Time now);
 
   // host_intake.cpp.
+  Intake& intake_at(PortId port);
   void hold_data(PortId port, const Packet& data, Time now);
   void review_intake(PortId port, Time now);
   Packet make_pause_frame(PortId port, Time now);
   void set_pause_timer(PortId port);
 
   // host_probes.cpp.
-  void prepare_probe(Requester& sender, Packet& probe);
+  void prepare_probe(FlowController& controller, Packet& probe);
   // Returns whether the probe, with its answer, is to go back.
   bool answer_probe(const Packet& probe, Packet& reply, Time now);
 
@@ -124,6 +139,16 @@ class Host final : public Node {
   Packet read_request(FlowId flow, PacketKind kind, Psn first, Time now) const;
   void check_reads(Time now);
   void on_speed_changed(Time now) override;
+
+  // host_relays.cpp: real frames.
+  void take_real_frame(PortId port, const Packet& packet, Time now);
+  void pass_real_frame_on(PortId port, const Packet& packet, Time now);
+  void on_relay_reply(Relay& relay, const Packet& reply, Time now);
+  void open_controller(FlowId flow, Relay& relay, Time now);
+  void end_relay(FlowId flow, Time now);
+  Time turn_of(const Relay& relay, Time now) const;
+  void serve_relays(Time now);
+  void plan_relays(Time now);
 
   // host_counters.cpp.
   void count_sent(PortId port, const Packet& packet);

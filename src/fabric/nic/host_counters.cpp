@@ -24,7 +24,9 @@ void Host::count_received(PortId port, const Packet& packet) {
   const bool is_read = connection.live != nullptr && connection.live->verb() == Verb::kRead;
   switch (packet.kind) {
     case PacketKind::kCnp:
-      ++(connection.requester != nullptr ? counters.rp_cnp_handled : counters.rp_cnp_ignored);
+      ++(connection.requester != nullptr || relay(packet.flow) != nullptr
+             ? counters.rp_cnp_handled
+             : counters.rp_cnp_ignored);
       break;
     case PacketKind::kNak:
       ++(is_read ? counters.duplicate_request : counters.packet_seq_err);
@@ -41,6 +43,10 @@ void Host::count_received(PortId port, const Packet& packet) {
     case PacketKind::kData:
       counters.np_ecn_marked_roce_packets += packet.is_ce() ? 1 : 0;
       if (!is_read) count_request(counters, packet);
+      break;
+    case PacketKind::kCarried:
+      counters.np_ecn_marked_roce_packets +=
+          packet.is_ce() && packet.has(Packet::kRoceData) ? 1 : 0;
       break;
     default:
       break;

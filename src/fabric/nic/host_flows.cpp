@@ -35,6 +35,7 @@ void Host::on_timer(Time now) {
     }
   }
   if (live_ != nullptr && live_->check_reads_at <= now) check_reads(now);
+  if (live_ != nullptr && live_->serve_relays_at <= now) serve_relays(now);
   set_timer();
 }
 
@@ -88,6 +89,13 @@ void Host::change_controller(const Transport& transport, Time now) {
       *live->transport = transport.with(live->settings);
   };
   for (const auto& waiting : to_start_) renew(waiting.second);
+  if (live_ != nullptr) {
+    for (auto& [flow, relay] : live_->relays) {
+      renew(flow);
+      if (relay.has_controller()) open_controller(flow, relay, now);
+    }
+    plan_relays(now);
+  }
   for (PortId port = 0; port < port_count(); ++port) {
     sending_[port].arbiter.for_each([&](Requester& sender) {
       if (around().flows[sender.flow()].is_background()) return;
@@ -120,9 +128,10 @@ void Host::retire(Requester& sender, Time now) {
 
 void Host::set_timer() {
   const Time next_start = to_start_.empty() ? Time::never() : to_start_[0].first;
-  const Time next_read = live_ == nullptr ? Time::never() : live_->check_reads_at;
+  const Time next_live =
+      live_ == nullptr ? Time::never() : std::min(live_->check_reads_at, live_->serve_relays_at);
   agenda().set(timer_slot(),
-               std::min({next_start, check_timeouts_at_, next_iteration(), next_read}));
+               std::min({next_start, check_timeouts_at_, next_iteration(), next_live}));
 }
 
 void Host::on_pause_change(PortId port, Time now) {
@@ -133,6 +142,7 @@ void Host::on_pause_change(PortId port, Time now) {
     sender.set_paused((pause.stopped() & bit(sender.priority())) != 0, now);
     sending.arbiter.update(sender);
   });
+  if (live_ != nullptr) plan_relays(now);
   set_pause_timer(port);
   schedule_departure(port, now);
 }
@@ -169,6 +179,8 @@ void Host::for_each_held(const std::function<void(const Packet&)>& visit) const 
     }
   }
   for (const Intake& intake : intakes_) intake.for_each(visit);
+  if (live_ == nullptr) return;
+  for (const auto& entry : live_->relays) entry.second.for_each(visit);
 }
 
 void Host::for_each_sender(const std::function<void(const Requester&)>& visit) const {

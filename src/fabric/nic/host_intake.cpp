@@ -3,18 +3,27 @@
 
 namespace rocelab {
 
+Intake& Host::intake_at(PortId port) {
+  const Scenario& scenario = around().scenario;
+  while (intakes_.size() < port_count()) {
+    const LinkEnd end{id(), static_cast<PortId>(intakes_.size())};
+    const Duration round_trip =
+        scenario.flight_time(end) + scenario.flight_time(scenario.topology.far_end(end));
+    intakes_.emplace_back(bytes_sent_in(round_trip, port_at(end.port).rate) + kLargestMtu * 4);
+  }
+  return intakes_[port];
+}
+
 void Host::set_receiver_fault(const ReceiverFault& fault, Time now) {
   for (PortId port = 0; port < port_count(); ++port) {
-    if (intakes_.size() == port) {
-      const Scenario& scenario = around().scenario;
-      const LinkEnd end{id(), port};
-      const Duration round_trip =
-          scenario.flight_time(end) + scenario.flight_time(scenario.topology.far_end(end));
-      intakes_.emplace_back(bytes_sent_in(round_trip, port_at(port).rate) + kLargestMtu * 4);
-    }
-    intakes_[port].set_fault(fault);
+    intake_at(port).set_fault(fault);
     review_intake(port, now);
   }
+}
+
+void Host::set_stalled(PortId port, bool stalled, Time now) {
+  intake_at(port).set_stalled(stalled, now);
+  review_intake(port, now);
 }
 
 void Host::hold_data(PortId port, const Packet& data, Time now) {

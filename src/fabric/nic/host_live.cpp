@@ -10,6 +10,7 @@ void Host::go_live() {
   live_ = std::make_unique<Live>();
   live_->counters.resize(port_count());
   live_->steering.resize(port_count());
+  live_->free_for_relays.resize(port_count());
   view_.event_counts = &live_->events;
 }
 
@@ -38,6 +39,7 @@ void Host::on_speed_changed(Time now) {
 }
 
 void Host::end_flow(FlowId flow, SenderOutcome::State state, Time now) {
+  if (relay(flow) != nullptr) return end_relay(flow, now);
   Connection& connection = connections_[flow];
   const bool is_background = around().flows[flow].is_background();
   if (Requester* const sender = connection.requester.get()) {

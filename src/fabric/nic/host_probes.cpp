@@ -5,10 +5,10 @@
 
 namespace rocelab {
 
-void Host::prepare_probe(Requester& sender, Packet& probe) {
+void Host::prepare_probe(FlowController& controller, Packet& probe) {
   around().telemetry.attach_to(probe);
   Telemetry& record = around().telemetry.of(probe);
-  sender.on_probe_sent(record);
+  controller.on_probe_sent(record);
   if (record.format != ProbeFormat::kCcmad) probe.flags |= Packet::kCollectsHops;
   probe.set_size(probe.size() + 4_B * record.custom.count);
 }

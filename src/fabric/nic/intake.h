@@ -18,7 +18,14 @@ class Intake {
   explicit Intake(Bytes in_flight) : lossless_size_(kXoff + in_flight) {}
 
   void set_fault(const ReceiverFault& fault) { fault_ = fault; }
-  bool is_in_the_way() const { return fault_.rate != Rate::max() || !frames_.empty(); }
+  // A real host takes nothing for a while.
+  void set_stalled(bool stalled, Time now) {
+    is_stalled_ = stalled;
+    due_ = std::max(due_, now);
+  }
+  bool is_in_the_way() const {
+    return fault_.rate != Rate::max() || !frames_.empty() || is_stalled_;
+  }
 
   // Returns false if there is no room.
   bool admit(const Packet& packet, bool lossless, Time now) {
@@ -30,7 +37,7 @@ class Intake {
     return true;
   }
 
-  Time next_delivery() const { return frames_.empty() ? Time::never() : due_; }
+  Time next_delivery() const { return frames_.empty() || is_stalled_ ? Time::never() : due_; }
 
   Packet deliver() {
     const auto [packet, lossless] = frames_.front();
@@ -60,6 +67,7 @@ class Intake {
   };
 
   ReceiverFault fault_;
+  bool is_stalled_ = false;
   Ring<Waiting> frames_;
   Time due_;
   Bytes lossless_size_;

@@ -32,7 +32,8 @@ struct LiveEnd {
   PortId port = 0;
   uint32_t address = 0;
   uint32_t queue_pair = 0;
-  uint8_t tos = 0;  // As it is on the wire.
+  uint8_t tos = 0;                 // As it is on the wire.
+  std::optional<uint16_t> vlan{};  // At its switch, if that is not the host's usual one.
 };
 
 // A flow's source is where its data comes from, so a READ is asked for by its destination.
@@ -42,7 +43,8 @@ struct LiveFlow {
   LiveEnd destination;
   uint32_t first_psn = 0;
   Application* application = nullptr;
-  int64_t posted = 0;  // At the start, if the flow has chunks.
+  int64_t posted = 0;       // At the start, if the flow has chunks.
+  bool is_bridged = false;  // Its real frames find their way by MAC, whatever their addresses.
 
   // The fabric's.
   std::optional<Transport> transport{};
@@ -50,6 +52,7 @@ struct LiveFlow {
   std::optional<Reader> reader{};
   int64_t received = 0;
   int64_t completed = 0;
+  Bytes carried{};  // Real payload, without what was sent again.
 
   Verb verb() const { return settings.verb; }
 };

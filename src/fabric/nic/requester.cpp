@@ -287,12 +287,9 @@ void Requester::take_rate(Time now) {
   outcome_.controller_acted = true;
   rate_ = controller_->rate();
   if (track_ != nullptr) track_->on_rate(rate_, now);
-  window_ = own_window_ = controller_->window();
+  own_window_ = controller_->window();
+  window_ = transport_->window_for(*controller_, line_rate_, bdp_);
   if (transport_->nic.paced) pacer_.set_rate(std::min(rate_, transport_->rate_limit));
-  if (transport_->window != Window::kNone) {
-    const double share = transport_->window == Window::kScaled ? ratio(rate_, line_rate_) : 1;
-    window_ = std::min(window_, std::max(bdp_.scaled(share), 1_B));
-  }
 }
 
 // A packet may start while less than the window is in flight, so it can overshoot by one.

@@ -72,7 +72,7 @@ class Requester {
   // Makes the next data packet, which goes on the wire now. `probe` is set if one is to follow.
   Packet send(const WireClock& link, Time now, std::optional<Packet>& probe);
 
-  void on_probe_sent(Telemetry& probe) { controller_->on_probe_sent(probe); }
+  FlowController& controller() { return *controller_; }
 
   // Takes an ACK or a NAK.
   void on_ack(const Packet& ack, const Telemetry* telemetry, Time now);

@@ -12,7 +12,7 @@ namespace rocelab {
 
 constexpr Bytes kUdpFraming = 46_B;
 
-enum class Verb : uint8_t { kWrite, kSend, kRead, kEcho };
+enum class Verb : uint8_t { kWrite, kSend, kRead, kEcho, kCarry };
 
 // What an application chooses for itself.
 struct QueuePairSettings {
@@ -90,6 +90,12 @@ struct Transport {
     return flow.is_background() || !nic.sets_ect ? asked : settings->tos_sent(asked);
   }
   uint32_t priority_of(uint8_t tos) const { return priority_of_dscp[dscp_of(tos)]; }
+
+  Bytes window_for(const FlowController& controller, Rate line_rate, Bytes bdp) const {
+    if (window == Window::kNone) return controller.window();
+    const double share = window == Window::kScaled ? ratio(controller.rate(), line_rate) : 1;
+    return std::min(controller.window(), std::max(bdp.scaled(share), 1_B));
+  }
 
   // Frames without the controller's feedback.
   Bytes data_frame(const Segment& segment) const {

@@ -7,9 +7,15 @@
 namespace rocelab {
 
 Step Switch::plan_step(PortId ingress, const Packet& packet) const {
-  const Classified classified = classifiers_[classifier_of_port_[ingress]][dscp_of(packet.tos)];
+  Classified classified = classifiers_[classifier_of_port_[ingress]][dscp_of(packet.tos)];
+  if (packet.is_real()) {
+    const LinkEnd sender = around().scenario.topology.far_end({id(), ingress});
+    classified.priority =
+        qos_of(ingress).priority_of(dscp_of(packet.tos), around().outside->pcp_of(sender, packet));
+    classified.group = qos_of(ingress).group_of_priority[classified.priority];
+  }
   Step step{0, classified.priority, classified.group, 0, Step::Kind::kUnrouted};
-  if (packet.kind == PacketKind::kPause) return step;
+  if (packet.kind == PacketKind::kPause || packet.kind == PacketKind::kLocal) return step;
   const auto choices = next_hops(packet);
   if (choices.empty() || (is_adaptive_ && choices.size() > 1 && packet.kind == PacketKind::kData))
     return step;

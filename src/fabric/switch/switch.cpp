@@ -38,6 +38,11 @@ void Switch::on_special_arrival(const Letter& letter, Step step, Time now) {
     receive_pause(ingress, packet, now);
     return;
   }
+  if (packet.kind == PacketKind::kLocal) {
+    for (const PortId out : around().outside->on_local_frame({id(), ingress}, packet))
+      pass_local_frame(ingress, out, packet, step, now);
+    return;
+  }
   if (step.kind == Step::Kind::kUnrouted) {
     const auto choices = next_hops(packet);
     if (choices.empty()) {
@@ -52,6 +57,18 @@ void Switch::on_special_arrival(const Letter& letter, Step step, Time now) {
   if (packet.kind == PacketKind::kProbe)
     note_probe(packet, {id(), ingress, step.out, step.traffic_class, now});
   accept(ingress, packet, step, now);
+}
+
+void Switch::send_own(PortId port, const Packet& packet, Time now) {
+  pass_local_frame(port, port, packet, plan_step(port, packet), now);
+}
+
+// It always joins a queue, since nothing may be sent between windows.
+[[gnu::noinline]] void Switch::pass_local_frame(PortId ingress, PortId out, Packet packet,
+                                                Step step, Time now) {
+  packet.destination = around().scenario.topology.far_end({id(), out}).node;
+  const uint8_t traffic_class = egress_[out].class_of_priority[step.priority];
+  enqueue(out, packet, buffer_.charge_for(ingress, step.group, traffic_class, packet.size()), now);
 }
 
 [[gnu::always_inline]] inline void Switch::accept(PortId ingress, const Packet& packet,

@@ -35,6 +35,8 @@ class Switch final : public Node {
   void on_routes_changed() { known_steps_.clear(); }
   // Takes the settings that the scenario now gives it.
   void reconfigure(Time now);
+  // A real frame of its own making, such as an ARP reply.
+  void send_own(PortId port, const Packet& packet, Time now);
 
   const SharedBuffer& buffer() const { return buffer_; }
   const PortQos& qos_of(PortId port) const { return *buffer_.plan().ports[port].qos; }
@@ -158,6 +160,7 @@ class Switch final : public Node {
   }
   void on_arrival(const Letter& letter, const Step& step, Time now);
   void on_special_arrival(const Letter& letter, Step step, Time now);
+  void pass_local_frame(PortId ingress, PortId out, Packet packet, Step step, Time now);
   void accept(PortId ingress, const Packet& packet, const Step& step, Time now);
   void enqueue(PortId out, const Packet& packet, const Charge& charge, Time now);
   void on_departure(PortId out, Time now);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/capture/bytes.h"
 #include "scenario/tos.h"
 #include "scenario/workload.h"
 
@@ -11,17 +12,9 @@ namespace rocelab {
 namespace {
 
 using roce::ByteSpan;
+using roce::kIpv6Header;
 
-constexpr size_t kIpv6Header = 40;
 constexpr std::array<uint8_t, 12> kIpv4Prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
-
-// Big-endian. The caller has checked the length.
-template <size_t kWidth>
-uint32_t number_at(ByteSpan bytes, size_t offset) {
-  uint32_t number = 0;
-  for (size_t i = 0; i < kWidth; ++i) number = number << 8U | bytes[offset + i];
-  return number;
-}
 
 // The bytes between the BTH and the payload.
 size_t extension_size(uint8_t opcode) {
@@ -41,9 +34,7 @@ class Decoder {
     by_type(number_at<2>(bytes, 12), bytes.subspan(14));
   }
 
-  void note_sender(ByteSpan mac) {
-    frame_.pause.source_mac = uint64_t{number_at<2>(mac, 0)} << 32U | number_at<4>(mac, 2);
-  }
+  void note_sender(ByteSpan mac) { frame_.pause.source_mac = mac_at(mac, 0); }
 
   void by_type(uint32_t type, ByteSpan bytes) {
     constexpr uint16_t kOuterVlan = 0x88a8;

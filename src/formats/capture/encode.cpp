@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/capture/bytes.h"
+
 namespace rocelab {
 namespace {
 
@@ -9,11 +11,6 @@ namespace {
 constexpr uint8_t kFiller = 0xa5;
 constexpr uint16_t kDontFragment = 0x4000;
 constexpr uint16_t kMoreFragments = 0x2000;
-
-uint16_t checksum_of(uint32_t sum) {
-  while (sum > 0xffff) sum = (sum & 0xffffU) + (sum >> 16U);
-  return static_cast<uint16_t>(~sum);
-}
 
 }  // namespace
 
@@ -31,7 +28,6 @@ void FrameEncoder::fill(size_t count) {
 
 size_t FrameEncoder::begin_ip(const Envelope& envelope, uint8_t protocol, size_t payload,
                               uint16_t fragment) {
-  constexpr size_t kIpHeader = 20;
   bytes_.clear();
   put(envelope.destination_mac, 6);
   put(envelope.source_mac, 6);
@@ -43,7 +39,7 @@ size_t FrameEncoder::begin_ip(const Envelope& envelope, uint8_t protocol, size_t
 
   const size_t ip = bytes_.size();
   put(0x4500U | envelope.tos, 2);
-  put(kIpHeader + payload, 2);
+  put(roce::kIpv4Header + payload, 2);
   put(envelope.ip_id, 2);
   put(fragment, 2);
   put(envelope.ttl, 1);
@@ -51,10 +47,7 @@ size_t FrameEncoder::begin_ip(const Envelope& envelope, uint8_t protocol, size_t
   put(0, 2);
   put(envelope.source, 4);
   put(envelope.destination, 4);
-  uint32_t sum = 0;
-  for (size_t i = ip; i < bytes_.size(); i += 2) sum += uint32_t{bytes_[i]} << 8U | bytes_[i + 1];
-  bytes_[ip + 10] = static_cast<uint8_t>(checksum_of(sum) >> 8U);
-  bytes_[ip + 11] = static_cast<uint8_t>(checksum_of(sum));
+  put_at<2>(bytes_, ip + 10, checksum_of(sum_of(std::span(bytes_).subspan(ip))));
   return ip;
 }
 
@@ -68,8 +61,7 @@ size_t FrameEncoder::begin_udp(const Envelope& envelope, size_t udp_payload) {
 }
 
 roce::ByteSpan FrameEncoder::padded() {
-  constexpr size_t kShortestFrame = 60;
-  bytes_.resize(std::max(bytes_.size(), kShortestFrame));
+  bytes_.resize(std::max(bytes_.size(), roce::kShortestFrame));
   return bytes_;
 }
 
@@ -109,11 +101,10 @@ roce::ByteSpan FrameEncoder::udp_frame(const Envelope& envelope, Bytes payload) 
 }
 
 roce::ByteSpan FrameEncoder::echo_frame(const Envelope& envelope, const Echo& echo) {
-  constexpr uint8_t kIcmp = 1;
   constexpr Bytes kIcmpHeader = 8_B;
   const bool is_last = echo.offset + echo.length == kIcmpHeader + echo.data;
   const auto fragment = static_cast<uint16_t>(echo.offset / 8_B | (is_last ? 0 : kMoreFragments));
-  begin_ip(envelope, kIcmp, static_cast<size_t>(echo.length.count()),
+  begin_ip(envelope, roce::kIcmp, static_cast<size_t>(echo.length.count()),
            fragment == 0 ? kDontFragment : fragment);
   if (echo.offset.is_zero()) {
     const uint32_t type = echo.is_reply ? 0 : 0x0800;
@@ -127,6 +118,12 @@ roce::ByteSpan FrameEncoder::echo_frame(const Envelope& envelope, const Echo& ec
   }
   fill(static_cast<size_t>((echo.length - (echo.offset.is_zero() ? kIcmpHeader : 0_B)).count()));
   return padded();
+}
+
+roce::ByteSpan FrameEncoder::copy_of(roce::ByteSpan frame) {
+  left_out_ = 0;
+  bytes_.assign(frame.begin(), frame.end());
+  return bytes_;
 }
 
 roce::ByteSpan FrameEncoder::pause_frame(uint64_t source_mac, bool whole_link, uint8_t subjects,

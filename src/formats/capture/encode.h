@@ -57,6 +57,8 @@ class FrameEncoder {
   // Of `subjects`, those in `stopped` get `quanta`, and the rest 0.
   roce::ByteSpan pause_frame(uint64_t source_mac, bool whole_link, uint8_t subjects,
                              uint8_t stopped, uint16_t quanta);
+  // For a frame that has its bytes already.
+  roce::ByteSpan copy_of(roce::ByteSpan frame);
 
  private:
   // Big-endian.

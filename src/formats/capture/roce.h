@@ -9,14 +9,20 @@ namespace rocelab::roce {
 using ByteSpan = std::span<const uint8_t>;
 
 constexpr uint16_t kIpv4 = 0x0800;
+constexpr uint16_t kArp = 0x0806;
 constexpr uint16_t kIpv6 = 0x86dd;
 constexpr uint16_t kVlan = 0x8100;
 constexpr uint16_t kMacControl = 0x8808;
 constexpr uint16_t kRoceV1 = 0x8915;
 constexpr uint16_t kLinkPause = 0x0001;
 constexpr uint16_t kPriorityPause = 0x0101;
+constexpr uint8_t kIcmp = 1;
 constexpr uint8_t kUdp = 17;
 
+constexpr size_t kEthernetHeader = 14;
+constexpr size_t kShortestFrame = 60;
+constexpr size_t kIpv4Header = 20;
+constexpr size_t kIpv6Header = 40;
 constexpr size_t kUdpHeader = 8;
 constexpr size_t kBth = 12;
 constexpr size_t kIcrc = 4;

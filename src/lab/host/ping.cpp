@@ -128,7 +128,8 @@ class Pinger final : public Application {
           .destination = {reach.to->port.port, reach.target, 0, tos_},
           .application = this},
          {},
-         {}});
+         {},
+         false});
   }
 
   // The peer answers each fragment with one of its size.

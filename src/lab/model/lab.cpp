@@ -18,12 +18,13 @@ void fill_in_defaults(HostSettings& host, NodeId id, const Topology& topology) {
     host.devices.push_back(fmt::format("mlx5_{}", 2 + id % 2));
   }
   // A run's hosts take any frame. A lab's must show an MTU that explains their RoCE MTU.
-  if (host.link_mtu == kLargestMtu && host.mtu <= roce_mtu_within(kUsualMtu))
+  if (!host.is_outside() && host.link_mtu == kLargestMtu && host.mtu <= roce_mtu_within(kUsualMtu))
     host.link_mtu = kUsualMtu;
   for (auto port = static_cast<uint32_t>(host.addresses.size()); port < ports; ++port)
     host.addresses.push_back({{address_of(id) + port, 8}});
   while (host.devices.size() < ports)
-    host.devices.push_back(fmt::format("mlx5_{}", host.devices.size()));
+    host.devices.push_back(fmt::format(
+        "{}{}", host.nic.backing == Backing::kGuest ? "rxe" : "mlx5_", host.devices.size()));
   host.addresses.resize(ports);
   host.devices.resize(ports);
 }
@@ -89,7 +90,8 @@ Lab::Lab(std::string name, LoadedScenario loaded, SavedConfigs saved, bool fresh
       network_(scenario(), bridging_),
       simulation_(scenario(), network_, taps_),
       pace_(WallClock::now()),
-      random_(scenario().seed, Stream::kLab, 0) {
+      random_(scenario().seed, Stream::kLab, 0),
+      outsiders_(*this) {
   network_.attach(fabric());
   for (const Finding& remark : loaded_.inputs.remarks_as_findings())
     notes_.push_back(fmt::format("{}: {}", remark.where, remark.message));
@@ -100,7 +102,6 @@ Lab::Lab(std::string name, LoadedScenario loaded, SavedConfigs saved, bool fresh
     hosts_[id] = fresh_host(id);
   }
   for (const Switch* const node : fabric().switches()) start_switch(node->id(), fresh);
-  pace_ = Pace(WallClock::now());
 }
 
 LabHost Lab::fresh_host(NodeId id) const {
@@ -282,6 +283,7 @@ void Lab::restart_host(NodeId id) {
     if (const Card* const card = card_of(id))
       card->firmware().apply_to(settings, card->port_at(id).index);
   });
+  outsiders_.restart(id);
 }
 
 void Lab::restart(NodeId id, Restart how) {

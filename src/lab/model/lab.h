@@ -16,6 +16,7 @@
 #include "lab/model/saved_configs.h"
 #include "lab/model/site.h"
 #include "lab/model/taps.h"
+#include "lab/outside/outsiders.h"
 #include "run/live_simulation.h"
 
 namespace rocelab {
@@ -68,6 +69,7 @@ class Lab {
   Time now() const { return simulation_.fabric().now(); }
   Network& network() { return network_; }
   Taps& taps() { return taps_; }
+  Outsiders& outsiders() { return outsiders_; }
   Pace& pace() { return pace_; }
   Random& random() { return random_; }
   std::list<std::shared_ptr<PerftestServer>>& servers() { return servers_; }
@@ -119,6 +121,7 @@ class Lab {
   std::map<NodeId, HostSettings> first_settings_;
   std::map<NodeId, Card> cards_;  // By their first host.
   std::list<std::shared_ptr<PerftestServer>> servers_;
+  Outsiders outsiders_;
 };
 
 }  // namespace rocelab

@@ -22,6 +22,7 @@ void Network::attach(const Fabric& fabric) {
 }
 
 void Network::forget() {
+  ++generation_;
   ways_.clear();
   segments_->forget();
 }
@@ -77,15 +78,20 @@ Reach Network::reach_address(NodeId host, std::optional<PortId> by, uint32_t tar
       reach.from = end;
     }
   }
-  reach.obstacle = reach.from ? fmt::format("No host has the address {}.", dotted(target))
-                              : fmt::format("{} has no address in the subnet of {}.",
-                                            topology_.node(host).name, dotted(target));
+  if (reach.from) return route(*reach.from, target);
+  reach.obstacle = fmt::format("{} has no address in the subnet of {}.", topology_.node(host).name,
+                               dotted(target));
+  return reach;
+}
+
+Reach Network::route(const Endpoint& from, uint32_t target) {
+  Reach reach{from, {}, target, fmt::format("No host has the address {}.", dotted(target))};
   for (const NodeId peer : topology_.hosts()) {
-    for (PortId port = 0; reach.from && port < topology_.node(peer).links.size(); ++port) {
+    for (PortId port = 0; port < topology_.node(peer).links.size(); ++port) {
       const Endpoint end{{peer, port}, target};
       if (!subnet_of(end)) continue;
       reach.to = end;
-      reach.obstacle = peer == host ? "" : obstacle(*reach.from, end);
+      reach.obstacle = peer == from.port.node ? "" : obstacle(from, end);
       if (reach.obstacle.empty()) return reach;
     }
   }
@@ -99,26 +105,67 @@ std::optional<HostAddress> Network::subnet_of(const Endpoint& end) const {
   return found == own.end() ? std::nullopt : std::optional(*found);
 }
 
-Network::Attachment Network::attachment_of(LinkEnd host) {
-  Attachment attachment{topology_.far_end(host)};
+Network::Attachment Network::attachment_of(const Endpoint& end) {
+  Attachment attachment{topology_.far_end(end.port)};
   const BridgePort* const port = segments_->bridge_port(attachment.port);
   if (port == nullptr) return attachment;
   attachment.is_bridged = true;
-  const std::optional<uint16_t> tag = scenario_.host(host.node).vlan;
+  const std::optional<uint16_t> tag = end.vlan ? end.vlan : scenario_.host(end.port.node).vlan;
   const std::optional<uint16_t> vlan = tag ? tag : port->untagged;
   if (vlan && port->vlans[*vlan]) attachment.segment = &segments_->of(attachment.port.node, *vlan);
   return attachment;
 }
 
+std::optional<Endpoint> Network::end_in(const VlanSpan& segment, LinkEnd host) {
+  const NodeId at = topology_.far_end(host).node;
+  const auto end_if_carried = [&](uint16_t vlan) {
+    const Endpoint end{host, {}, vlan};
+    return attachment_of(end).segment != nullptr ? std::optional(end) : std::nullopt;
+  };
+  if (const auto here = segment.vlan_at.find(at); here != segment.vlan_at.end())
+    return end_if_carried(here->second);
+  for (const auto& [vlan, vni] : bridging_[at].vni_of_vlan) {
+    if (segment.vnis.contains(vni)) return end_if_carried(vlan);
+  }
+  return std::nullopt;
+}
+
+void Network::find_flood_ports(const VlanSpan& segment, LinkEnd ingress,
+                               std::vector<PortId>& ports) const {
+  const auto vlan = segment.vlan_at.find(ingress.node);
+  if (vlan == segment.vlan_at.end()) return;
+  // The links of a bond take one copy between them.
+  std::set<NodeId> switches{topology_.far_end(ingress).node};
+  for (LinkEnd out{ingress.node, 0}; out.port < topology_.node(out.node).links.size(); ++out.port) {
+    const BridgePort* const port = segments_->bridge_port(out);
+    if (out == ingress || port == nullptr || !port->vlans[vlan->second] || !segments_->is_up(out))
+      continue;
+    const NodeId peer = topology_.far_end(out).node;
+    if (!topology_.node(peer).is_switch ||
+        (segment.tree.contains(topology_.link_id(out)) && switches.insert(peer).second))
+      ports.push_back(out.port);
+  }
+}
+
+bool Network::is_tagged(LinkEnd switch_port, uint16_t vlan) const {
+  const BridgePort* const port = segments_->bridge_port(switch_port);
+  return port != nullptr && port->untagged != vlan;
+}
+
+std::vector<HostAddress> Network::gateways_of(const Attachment& attachment) const {
+  if (attachment.segment != nullptr) return attachment.segment->gateways;
+  if (attachment.is_bridged) return {};
+  return segments_->addresses_of(attachment.port.node, topology_.port_name(attachment.port));
+}
+
+bool Network::is_gateway(const Attachment& attachment, uint32_t address) const {
+  return std::ranges::count(gateways_of(attachment), address, &HostAddress::host) > 0;
+}
+
 bool Network::is_routable(const Endpoint& end, const Attachment& attachment) const {
   if (!topology_.node(attachment.port.node).is_switch) return false;
-  if (attachment.is_bridged &&
-      (attachment.segment == nullptr || attachment.segment->gateways.empty()))
-    return false;
-  const std::vector<HostAddress> gateways =
-      attachment.is_bridged
-          ? attachment.segment->gateways
-          : segments_->addresses_of(attachment.port.node, topology_.port_name(attachment.port));
+  const std::vector<HostAddress> gateways = gateways_of(attachment);
+  if (attachment.is_bridged && gateways.empty()) return false;
   return is_from_scenario(end) || std::ranges::any_of(gateways, [&](HostAddress gateway) {
            return gateway.reaches(*end.address);
          });
@@ -140,14 +187,15 @@ Network::Way Network::decide(const Endpoint& from, const Endpoint& to) {
   for (const Endpoint* const end : {&from, &to}) {
     const std::string place = topology_.place_name(end->port);
     if (!segments_->is_up(end->port)) way.obstacle = fmt::format("The link of {} is down.", place);
-    if (!subnet_of(*end)) way.obstacle = fmt::format("{} has lost its address.", place);
+    if (!subnet_of(*end))
+      way.obstacle = fmt::format("{} does not have the address {}.", place, dotted(*end->address));
   }
   if (!way.obstacle.empty()) return way;
 
   const bool share_subnet = subnet_of(from)->reaches(to.address.value_or(0)) &&
                             subnet_of(to)->reaches(from.address.value_or(0));
-  const Attachment near = attachment_of(from.port);
-  const Attachment far = attachment_of(to.port);
+  const Attachment near = attachment_of(from);
+  const Attachment far = attachment_of(to);
   if (share_subnet && near.port == to.port) return way;
   if (share_subnet && near.segment != nullptr && far.segment != nullptr) {
     if (near.segment == far.segment) way.bridged = near.segment;
@@ -180,8 +228,11 @@ Network::Way& Network::way_of(const Packet& packet) {
   Endpoint to{{flow.destination, 0}};
   const LiveFlow* const live = fabric_->flows().connections()[packet.flow].live.get();
   if (live != nullptr) {
-    from = {{flow.source, live->source.port}, live->source.address};
-    to = {{flow.destination, live->destination.port}, live->destination.address};
+    from = {{flow.source, live->source.port}, live->source.address, live->source.vlan};
+    to = {{flow.destination, live->destination.port},
+          live->destination.address,
+          live->destination.vlan};
+    if (live->is_bridged) from.address = to.address = std::nullopt;
   }
   if (packet.is_reply()) std::swap(from, to);
   // The scenario's flows take any port of a host that has several.
@@ -235,8 +286,7 @@ Forwarding::Passage Network::passage(LinkEnd sender, const Packet& packet) {
     if (way.bridged == nullptr || !from_switch || !topology_.node(peer.node).is_switch)
       return passage;
     const auto vlan = way.bridged->vlan_at.find(sender.node);
-    const BridgePort* const port = segments_->bridge_port(sender);
-    if (port != nullptr && vlan != way.bridged->vlan_at.end() && port->untagged != vlan->second)
+    if (vlan != way.bridged->vlan_at.end() && is_tagged(sender, vlan->second))
       passage.vlan = vlan->second;
     return passage;
   }

@@ -15,6 +15,7 @@ namespace rocelab {
 struct Endpoint {
   LinkEnd port;
   std::optional<uint32_t> address{};  // Empty for the scenario's traffic, which needs none.
+  std::optional<uint16_t> vlan{};     // At its switch. Empty for the host's usual one.
 
   bool operator==(const Endpoint&) const = default;
 };
@@ -29,6 +30,13 @@ struct Reach {
 
 class Network final : public Forwarding {
  public:
+  // What a host's port is plugged into.
+  struct Attachment {
+    LinkEnd port;
+    bool is_bridged = false;
+    VlanSpan* segment = nullptr;  // It lasts until forget().
+  };
+
   // Every port of every host must have its list of addresses. `bridging` is by node.
   Network(const Scenario& scenario, const std::vector<Bridging>& bridging);
   // Before all below.
@@ -45,6 +53,19 @@ class Network final : public Forwarding {
     return decide(from, to).obstacle;
   }
 
+  // These are for real frames.
+  Attachment attachment_of(const Endpoint& end);
+  // Empty unless a trunk or a tunnel takes the segment's frames to that port.
+  std::optional<Endpoint> end_in(const VlanSpan& segment, LinkEnd host);
+  // For a packet that `from` has handed to its router.
+  Reach route(const Endpoint& from, uint32_t target);
+  bool is_gateway(const Attachment& attachment, uint32_t address) const;
+  // Other than the one by which the frame came.
+  void find_flood_ports(const VlanSpan& segment, LinkEnd ingress, std::vector<PortId>& ports) const;
+  bool is_tagged(LinkEnd switch_port, uint16_t vlan) const;
+  // It changes whenever an answer of these might.
+  uint64_t generation() const { return generation_; }
+
   void forget() override;
   std::span<const PortId> next_hops(NodeId at, const Packet& packet) override;
   Passage passage(LinkEnd sender, const Packet& packet) override;
@@ -60,17 +81,11 @@ class Network final : public Forwarding {
     std::string obstacle{};
     Baselines::Path path{};
   };
-  // What a host's port is plugged into.
-  struct Attachment {
-    LinkEnd port;
-    bool is_bridged = false;
-    VlanSpan* segment = nullptr;
-  };
 
   std::optional<NodeId> node_called(std::string_view name) const;
   Reach reach_address(NodeId host, std::optional<PortId> by, uint32_t target);
   std::optional<HostAddress> subnet_of(const Endpoint& end) const;
-  Attachment attachment_of(LinkEnd host);
+  std::vector<HostAddress> gateways_of(const Attachment& attachment) const;
   bool is_routable(const Endpoint& end, const Attachment& attachment) const;
   std::string describe(const Endpoint& end, const Attachment& attachment) const;
   Way decide(const Endpoint& from, const Endpoint& to);
@@ -85,6 +100,7 @@ class Network final : public Forwarding {
   const Fabric* fabric_ = nullptr;
   std::optional<Segments> segments_;
   std::unordered_map<uint64_t, Way> ways_;  // By flow and direction.
+  uint64_t generation_ = 0;
 };
 
 }  // namespace rocelab

@@ -23,12 +23,7 @@ class Conversation {
   }
 
   int socket() const { return socket_.get(); }
-  void say(std::string_view bytes) const {
-    // If the lab has gone, the next read finds that out.
-    for (ssize_t sent = 0; !bytes.empty() && sent >= 0;
-         bytes.remove_prefix(static_cast<size_t>(std::max<ssize_t>(sent, 0))))
-      sent = send(socket(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  }
+  void say(std::string_view bytes) const { send_all(socket_, bytes); }
 
   // `wait` returns once the socket can be read.
   int listen(const std::function<void(const Message&)>& hear, const std::function<void()>& wait) {
@@ -56,13 +51,6 @@ class Conversation {
   Descriptor socket_;
   std::string bytes_;
 };
-
-void write_all(int file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const auto written = static_cast<int>(write(file, bytes.data(), bytes.size()));
-    bytes.remove_prefix(static_cast<size_t>(must(written, "cannot write the output")));
-  }
-}
 
 class Attendant {
  public:
@@ -114,6 +102,19 @@ class Attendant {
 };
 
 }  // namespace
+
+void write_all(int file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto written = static_cast<int>(write(file, bytes.data(), bytes.size()));
+    bytes.remove_prefix(static_cast<size_t>(must(written, "cannot write the output")));
+  }
+}
+
+void send_all(const Descriptor& socket, std::string_view bytes) {
+  for (ssize_t sent = 0; !bytes.empty() && sent >= 0;
+       bytes.remove_prefix(static_cast<size_t>(std::max<ssize_t>(sent, 0))))
+    sent = send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+}
 
 int relay(const LabHome& home, const Request& request) {
   return Conversation(home, request)

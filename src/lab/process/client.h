@@ -25,4 +25,8 @@ int relay(const LabHome& home, const Request& request, const Attended& attended)
 // Its output. Throws a std::runtime_error with its errors if it fails.
 std::string ask(const LabHome& home, const Request& request);
 
+void write_all(int file, std::string_view bytes);
+// If the other end has gone, the next read finds that out.
+void send_all(const Descriptor& socket, std::string_view bytes);
+
 }  // namespace rocelab

@@ -49,10 +49,10 @@ void make_private(const fs::path& folder) {
 
 // A socket's path is limited to 107 bytes, so it is named through its open folder.
 template <class Call>
-bool at_socket(const fs::path& folder, const Descriptor& socket, Call call) {
+bool at_socket(const fs::path& folder, std::string_view name, const Descriptor& socket, Call call) {
   const Descriptor opened(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   sockaddr_un address{AF_UNIX, {}};
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}/socket", opened.get());
+  fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", opened.get(), name);
   return opened.is_open() &&
          call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0;
 }
@@ -70,6 +70,11 @@ std::optional<pid_t> holder_in(const fs::path& folder) {
 }
 
 }  // namespace
+
+Descriptor connect_in(const fs::path& folder, std::string_view name) {
+  Descriptor connection = new_socket(0);
+  return at_socket(folder, name, connection, ::connect) ? std::move(connection) : Descriptor();
+}
 
 LabHome::LabHome(std::string name, const fs::path& folder)
     : name_(std::move(name)),
@@ -106,7 +111,7 @@ std::optional<pid_t> LabHome::process() const { return holder_in(folder_); }
 Descriptor LabHome::listen(const fs::path& scenario) const {
   write_text_file(folder_ / "scenario", fs::absolute(scenario).string());
   Descriptor listener = new_socket(SOCK_NONBLOCK);
-  must(at_socket(folder_, listener, bind) ? ::listen(listener.get(), SOMAXCONN) : -1,
+  must(at_socket(folder_, "socket", listener, bind) ? ::listen(listener.get(), SOMAXCONN) : -1,
        folder_ / "socket");
   return listener;
 }
@@ -114,8 +119,8 @@ Descriptor LabHome::listen(const fs::path& scenario) const {
 bool LabHome::has_crashed() const { return !process() && fs::exists(folder_ / "socket"); }
 
 Descriptor LabHome::connect() const {
-  Descriptor connection = new_socket(0);
-  if (at_socket(folder_, connection, ::connect)) return connection;
+  if (Descriptor connection = connect_in(folder_, "socket"); connection.is_open())
+    return connection;
   const Position lab{"lab " + name_};
   const std::string flag = name_ == "default" ? "" : " --name " + name_;
   if (has_crashed()) {

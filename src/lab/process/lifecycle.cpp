@@ -20,6 +20,7 @@ namespace {
 
 // What the new process tells the one that waits for it begins with one of these.
 constexpr char kIsUp = '+';
+constexpr char kIsUpInPart = '!';
 constexpr char kHasFailed = '-';
 constexpr int kNewsFile = 3;
 
@@ -39,6 +40,8 @@ void redirect(int stream, const std::filesystem::path& path, int flags) {
 std::string welcome(Lab& lab) {
   std::string text;
   for (const std::string& note : lab.notes()) text += note + "\n";
+  if (const std::vector<Finding> troubles = lab.outsiders().troubles(); !troubles.empty())
+    text += terminal_findings(troubles) + "\n";
   const std::string flag = lab.name() == "default" ? "" : " --name " + lab.name();
   const std::vector<Switch*>& switches = lab.fabric().switches();
   return text +
@@ -62,6 +65,8 @@ void serve(const LabHome& home, const std::filesystem::path& scenario,
           fresh);
   home.clear();
   install_shell(home, lab.topology());
+  lab.outsiders().start(home.folder());
+  lab.pace() = Pace(WallClock::now());
   Server server(lab, home.listen(scenario));
   redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
   redirect(STDOUT_FILENO, home.log(), O_WRONLY | O_CREAT | O_TRUNC);
@@ -69,7 +74,7 @@ void serve(const LabHome& home, const std::filesystem::path& scenario,
   std::filesystem::current_path("/");
   // A name in a capture filter must not be looked up on a real network.
   __nss_configure_lookup("hosts", "files");
-  if (tell(kIsUp, welcome(lab))) {
+  if (tell(lab.outsiders().troubles().empty() ? kIsUp : kIsUpInPart, welcome(lab))) {
     try {
       server.run();
     } catch (const std::exception& error) {
@@ -107,8 +112,8 @@ std::vector<pid_t> processes_inside(const LabHome& home) {
 
 }  // namespace
 
-std::string bring_up(const LabHome& home, const std::filesystem::path& scenario,
-                     ScenarioChanges changes, bool fresh) {
+Welcome bring_up(const LabHome& home, const std::filesystem::path& scenario,
+                 ScenarioChanges changes, bool fresh) {
   changes.needs_traffic = false;
   const bool had_crashed = home.has_crashed();
   Pipe pipe = new_pipe();
@@ -131,7 +136,8 @@ std::string bring_up(const LabHome& home, const std::filesystem::path& scenario,
   const std::string news = pipe.reading.read_to_end();
   if (news.empty()) throw std::runtime_error("the lab crashed as it started");
   if (news[0] == kHasFailed) throw std::runtime_error(news.substr(1));
-  return (had_crashed ? "The last lab of this name had crashed.\n" : "") + news.substr(1);
+  return {(had_crashed ? "The last lab of this name had crashed.\n" : "") + news.substr(1),
+          news[0] == kIsUp};
 }
 
 std::string take_down(const LabHome& home) {

@@ -8,9 +8,14 @@
 
 namespace rocelab {
 
-// Returns, once the lab answers, what to tell the user. Throws if it does not come up.
-std::string bring_up(const LabHome& home, const std::filesystem::path& scenario,
-                     ScenarioChanges changes, bool fresh);
+struct Welcome {
+  std::string text;
+  bool is_whole;  // Or else a guest did not boot.
+};
+
+// Returns once the lab answers. Throws if it does not come up.
+Welcome bring_up(const LabHome& home, const std::filesystem::path& scenario,
+                 ScenarioChanges changes, bool fresh);
 // Returns a sentence. Processes in the lab's shells get SIGHUP, as when a machine goes off.
 std::string take_down(const LabHome& home);
 

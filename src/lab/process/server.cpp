@@ -29,9 +29,13 @@ void Server::run() {
       files_.push_back(
           {client.socket.get(), static_cast<short>(POLLIN | (has_output ? POLLOUT : 0)), 0});
     }
-    poll(files_.data(), files_.size(), patience_ms());
+    lab_.outsiders().add_files(files_);
+    const Duration longest = patience();
+    const timespec timeout{longest / 1_s, (longest % 1_s).ns()};
+    ppoll(files_.data(), files_.size(), &timeout, nullptr);
     if (files_[0].revents != 0) return;
     advance();
+    lab_.outsiders().turn();
     auto file = files_.begin() + 2;
     for (Client& client : clients_) {
       if ((file++->revents & ~POLLOUT) != 0) hear(client);
@@ -52,17 +56,21 @@ Time Server::next_wake() const {
   return next;
 }
 
-int Server::patience_ms() const {
-  if (has_more_to_do_) return 0;
+Duration Server::patience() const {
+  if (has_more_to_do_) return {};
   const WallClock::time_point wall = WallClock::now();
-  const Time next = std::min(next_wake(), lab_.fabric().next_event());
-  Duration patience = next >= Pace::kEnd ? Duration::max() : next - lab_.pace().target(wall);
+  Outsiders& outsiders = lab_.outsiders();
+  const Time next =
+      std::min({next_wake(), lab_.fabric().next_event(), outsiders.edge().next_wake()});
+  Duration longest = next >= Pace::kEnd ? Duration::max() : next - lab_.pace().target(wall);
+  WallClock::time_point deadline = outsiders.deadline();
   for (const Client& client : clients_) {
-    if (client.session && client.session->wait().wall != WallClock::time_point::max())
-      patience = std::min(patience, as_duration(client.session->wait().wall - wall));
+    if (client.session) deadline = std::min(deadline, client.session->wait().wall);
   }
-  if (patience == Duration::max()) return -1;
-  return static_cast<int>(divide_up(std::clamp(patience, Duration(), 3600_s), 1_ms));
+  longest = std::clamp(std::min(longest, as_duration(deadline - wall)), Duration(), 3600_s);
+  // Real software feels how late its frames are, but needs the cores too.
+  const Duration grain = outsiders.hosts().empty() ? 1_ms : 250_us;
+  return grain * divide_up(longest, grain);
 }
 
 void Server::advance() {

@@ -28,7 +28,7 @@ class Server {
 
   // The next simulated instant that a command waits for.
   Time next_wake() const;
-  int patience_ms() const;
+  Duration patience() const;
   void advance();
   void accept_clients();
   void hear(Client& client);

@@ -5,6 +5,7 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "lab/commands.h"
+#include "lab/outside/guest_command.h"
 #include "lab/process/client.h"
 
 namespace rocelab {
@@ -59,6 +60,8 @@ void enter_node(const LabHome& home, const std::string& node, std::vector<std::s
   if (command.size() == 1 && command[0].find(' ') != std::string::npos &&
       access(command[0].c_str(), X_OK) != 0)
     command.insert(command.begin(), {"bash", "--norc", "-c"});
+  if (login.size() > 2 && login[2] == "guest")
+    _exit(run_in_guest(home, std::string(login[0]), command.empty() ? Words{"bash"} : command));
   if (command.empty()) command = {"bash", "--rcfile", home.bashrc()};
   become(std::move(command));
 }

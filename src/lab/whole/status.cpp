@@ -3,6 +3,7 @@
 #include "core/unit_text.h"
 #include "lab/commands.h"
 #include "lab/perftest/connection.h"
+#include "lab/whole/outside_status.h"
 #include "lab/whole/traffic.h"
 #include "report/findings_json.h"
 #include "report/terminal.h"
@@ -32,6 +33,7 @@ std::vector<Finding> troubles_of(Lab& lab) {
   std::vector<Finding> troubles = lab.simulation().troubles();
   for (const auto& entry : lab.cards())
     std::ranges::move(entry.second.losses(), std::back_inserter(troubles));
+  std::ranges::move(lab.outsiders().troubles(), std::back_inserter(troubles));
   return troubles;
 }
 
@@ -102,6 +104,7 @@ Json status_json(Lab& lab) {
           {"traffic", traffic},
           {"cards", card_names(lab)},
           {"programs", programs_json(lab)},
+          {"outside", outside_json(lab)},
           {"findings", findings_json(troubles_of(lab))}};
 }
 
@@ -154,12 +157,17 @@ void lab_status(Session& session) {
       work.push_back({"", topology.node(its.node).name,
                       fmt::format("{} waits on port {}", its.program, its.tcp_port)});
   }
-  for (const Rows& rows : {switches, hosts, work, programs_on_cards(lab)})
+  for (const Rows& rows : {switches, hosts, work, programs_on_cards(lab), outside_rows(lab)})
     print_table(session, rows);
+  for (const Json& port : outside_json(lab)) {
+    if (!port.contains("last_obstacle")) continue;
+    session.print("\n  The last frame of {} that got nowhere: {}\n",
+                  port["port"].get<std::string>(), port["last_obstacle"].get<std::string>());
+  }
   session.write(terminal_findings(troubles_of(lab)));
 }
 
-// Prints the node's own name, and the start of its prompt.
+// Prints the node's own name, the start of its prompt, and whether it is a guest.
 void lab_login(Session& session) {
   Lab& lab = session.lab();
   const std::string wanted = session.arguments().at(0);
@@ -171,6 +179,11 @@ void lab_login(Session& session) {
     }
   }
   const NodeId id = lab.site_called(name).node;
+  if (const Guest* const guest = lab.outsiders().guest(id)) {
+    if (guest->state() == Guest::State::kDead)
+      throw ToolError(lab.outsiders().trouble_of(id).message, 2);
+    return session.print("{0}\nroot@{0}\nguest\n", name);
+  }
   session.print(fmt::runtime(lab.topology().node(id).is_switch ? "{0}\ncumulus@{0}:mgmt\n"
                                                                : "{0}\nubuntu@{0}\n"),
                 name);
@@ -185,16 +198,22 @@ void lab_namespace(Session& session) {
         topology.node(machine_of(topology, session.node()).node + (wanted == "ns1" ? 1 : 0)).name);
 }
 
-void lab_power_cycle(Session& session) {
+Task lab_power_cycle(Session& session) {
   Lab& lab = session.lab();
   const std::string name = session.arguments().at(0);
   const NodeId id = lab.site_called(name).node;
   lab.restart(id, Restart::kPowerCycle);
+  Outsiders& outsiders = lab.outsiders();
+  if (outsiders.guest(id) != nullptr) {
+    co_await session.until([&] { return outsiders.state_of(id) != "booting"; });
+    if (outsiders.state_of(id) == "dead") throw ToolError(outsiders.trouble_of(id).message);
+  }
   session.print("{} is back, with {}.\n", name,
                 lab.topology().node(id).is_switch ? "its saved configuration"
                 : lab.card_of(id) != nullptr
                     ? "the scenario's settings, and its firmware's for this boot"
                     : "the scenario's settings");
+  co_return 0;
 }
 
 void reboot(Session& session) {

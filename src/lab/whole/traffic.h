@@ -11,7 +11,7 @@ namespace rocelab {
 struct TrafficKind {
   NodeId source;
   NodeId destination;
-  std::string kind;  // "write", "send", "read" or "udp".
+  std::string kind;  // "write", "send", "read", "udp", or "real" for an outside host's RoCE.
   uint8_t tos;
   bool is_scenarios;
 
