@@ -51,7 +51,7 @@ bool LiveSimulation::step(Time limit) {
 FlowId LiveSimulation::open(Opening opening) {
   if (open_.size() == kMostOpen)
     throw std::length_error(fmt::format("the lab has {} queue pairs open already", kMostOpen));
-  if (!series_ && opening.has_result) begin_series(fabric_.now());
+  if (!series_) begin_series(fabric_.now());
   const FlowId flow = take_id();
   opening.spec.start = fabric_.now();
   opening.spec.tos = opening.live.source.tos;

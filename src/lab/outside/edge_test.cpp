@@ -239,6 +239,8 @@ TEST_F(RealFrames, ASenderThatGoesBackReplacesWhatWasWaiting) {
 TEST_F(RealFrames, LostOnesLeaveNoMemoryBehindAndIdleFlowsEnd) {
   up("faults: [{link: [sw0, h0], drop: 50%}]");
   introduce();
+  ask_for(1, address_of(0));
+  pass(1_ms);
   for (uint32_t round = 0; round < 60; ++round) {
     send_data(1, 100 * round, 100);
     pass(10_ms);

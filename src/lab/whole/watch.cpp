@@ -96,6 +96,10 @@ std::string per_second(int64_t count, Duration span) {
                       : fmt::format("{:.1f}M", rate / 1e6);
 }
 
+std::string gbps_cell(Rate rate) {
+  return fmt::format("{:6.{}f}", rate.gbps(), rate < 1_Gbps && !rate.is_zero() ? 4 : 2);
+}
+
 Rows flow_rows(Lab& lab, const Sample& before, const Sample& after) {
   std::map<FlowId, RunningFlow> earlier;
   for (const auto& entry : before.traffic) {
@@ -113,7 +117,7 @@ Rows flow_rows(Lab& lab, const Sample& before, const Sample& after) {
     rows.push_back(
         {lab.topology().node(stream.source).name, lab.topology().node(stream.destination).name,
          stream.kind, std::to_string(stream.tos), std::to_string(flows.size()),
-         fmt::format("{:6.2f}", rate_of(delivered, span).gbps()), per_second(cnps, span)});
+         gbps_cell(rate_of(delivered, span)), per_second(cnps, span)});
   }
   return rows;
 }
@@ -133,7 +137,7 @@ Rows port_rows(Lab& lab, Sample before, const Sample& after, std::map<LinkEnd, D
     const bool is_switch = lab.topology().node(end.node).is_switch;
     by_interest.insert(
         {std::round(10 * load) + (has_signals ? 200 : 0) + (paused > 0 ? 100 : 0),
-         {lab.topology().place_name(end), fmt::format("{:6.2f}", rate.gbps()),
+         {lab.topology().place_name(end), gbps_cell(rate),
           is_switch ? queue_bar(depth, lab.fabric().switch_at(end.node).marking_of(end.port, index))
                     : "",
           depth.is_zero() ? "" : rounded(depth), per_second(now.marks - then.marks, span),
