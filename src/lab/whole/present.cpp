@@ -152,7 +152,7 @@ class Presenter {
   // A test that is running becomes WRITE flows, long enough for a controller to settle.
   void add_traffic() {
     for (const auto& [stream, flows] : running_traffic(lab_)) {
-      if (stream.is_scenarios) continue;
+      if (stream.is_scenarios || stream.kind == "real") continue;
       Value& entry = root_["traffic"].append({})["flows"];
       entry.set("from", text_value(topology_.node(stream.source).name));
       entry.set("to", text_value(topology_.node(stream.destination).name));
