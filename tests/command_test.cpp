@@ -44,7 +44,8 @@ TEST_F(Command, EveryExampleRunsAndItsResolvedScenarioRepeatsIt) {
   std::vector<std::string> runs{R"("$SRC/examples/ns3/config.txt")"};
   const std::vector<std::string> not_for_run{"gate", "cards", "soft-roce"};
   for (const auto& entry : fs::directory_iterator(source_path("examples"))) {
-    if (entry.is_regular_file() && std::ranges::count(not_for_run, entry.path().stem()) == 0)
+    if (entry.is_regular_file() &&
+        std::ranges::count(not_for_run, entry.path().stem().string()) == 0)
       runs.push_back(fmt::format("'{}'", entry.path().string()));
   }
   for (const auto& entry : fs::directory_iterator(source_path("controllers"))) {
