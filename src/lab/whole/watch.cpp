@@ -114,10 +114,10 @@ Rows flow_rows(Lab& lab, const Sample& before, const Sample& after) {
       delivered += flow.delivered - earlier[flow.id].delivered;
       cnps += flow.cnps - earlier[flow.id].cnps;
     }
-    rows.push_back(
-        {lab.topology().node(stream.source).name, lab.topology().node(stream.destination).name,
-         stream.kind, std::to_string(stream.tos), std::to_string(flows.size()),
-         gbps_cell(rate_of(delivered, span)), per_second(cnps, span)});
+    rows.push_back({lab.topology().node(stream.source).name,
+                    lab.topology().node(stream.destination).name, stream.kind,
+                    std::to_string(stream.tos), std::to_string(flows.size()),
+                    gbps_cell(rate_of(delivered, span)), per_second(cnps, span)});
   }
   return rows;
 }
