@@ -105,12 +105,21 @@ TEST(DcqcnNs3, CutsOnThePeriodicCheckAfterANotification) {
 TEST(DcqcnPaper, CutsOncePerIntervalAndSetsItsTargetEachTime) {
   Law law("dcqcn-paper");
   law.cnp(0_us);
-  law.cnp(20_us);
   EXPECT_EQ(law.gbps_at(20_us), 50);
   law.cnp(50_us);
   EXPECT_EQ(law.gbps_at(50_us), 25);
   EXPECT_EQ(law.gbps_at(105_us), 37.5);
   EXPECT_NEAR(law.gbps_at(50_us + 55_us * 5), 50 - 25.0 / 32 + 0.05, 1e-6);
+}
+
+TEST(DcqcnPaper, ActsOnEarlyCnpsAsOneWhenTheIntervalEnds) {
+  Law law("dcqcn-paper");
+  law.cnp(0_us);
+  law.cnp(20_us);
+  law.cnp(30_us);
+  EXPECT_EQ(law.gbps_at(49_us), 50);
+  EXPECT_EQ(law.gbps_at(104_us), 25);
+  EXPECT_EQ(law.gbps_at(105_us), 37.5);  // Timed from 50 us, however late we looked.
 }
 
 TEST(Swift, CutsInProportionToTheExcessDelayAndPacesBelowOnePacket) {

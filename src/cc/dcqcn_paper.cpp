@@ -1,7 +1,8 @@
 // DCQCN as its paper gives it (Zhu et al., SIGCOMM 2015, section 3.1), with the paper's defaults.
 //
-// The paper's receiver sends a CNP at most every 50 us. Here the sender keeps that interval, by
-// ignoring those that come sooner, so that the law is the same with any NIC at the far end.
+// The paper's receiver sends a CNP at most every 50 us, and answers a mark that comes sooner when
+// that time is up. Here the sender keeps the interval, by holding early CNPs and acting on them as
+// one, so that the law is the same with any NIC at the far end.
 // The paper names no hyper step and no floor: ours are ten additive steps, and one.
 #include <algorithm>
 #include <array>
@@ -62,18 +63,12 @@ class DcqcnPaper final : public FlowController {
         step_(settings.additive_step.value_or(flow.line_rate / 1000)) {}  // 40 Mb/s of 40G.
 
   void on_cnp(Time now) override {
-    if (last_cut_) {
-      if (now - *last_cut_ < settings_.cnp_interval) return;
-      alpha_ *= power(1 - settings_.gain, (now - *last_cut_) / settings_.alpha_period);
+    if (last_cut_ && now - *last_cut_ < settings_.cnp_interval) {
+      held_until_ = *last_cut_ + settings_.cnp_interval;
+    } else {
+      cut(now);
     }
-    target_ = rate();
-    const Rate floor = std::min(settings_.min_rate.value_or(line_rate_ / 1000), line_rate_);
-    set_rate(std::max(rate().scaled(1 - alpha_ / 2), floor));
-    alpha_ = (1 - settings_.gain) * alpha_ + settings_.gain;
-    last_cut_ = now;
-    timer_rounds_ = byte_rounds_ = 0;
-    bytes_counted_ = {};
-    set_timer(now + settings_.increase_period);
+    set_timer(std::min(held_until_, next_increase_));
   }
 
   void on_sent(const SentEvent& sent) override {
@@ -86,13 +81,31 @@ class DcqcnPaper final : public FlowController {
 
   void on_timer(Time now) override {
     while (timer() <= now) {
-      ++timer_rounds_;
-      increase();
-      set_timer(rate() == line_rate_ ? Time::never() : timer() + settings_.increase_period);
+      if (timer() == held_until_) {
+        cut(timer());
+      } else {
+        ++timer_rounds_;
+        increase();
+        next_increase_ = rate() == line_rate_ ? Time::never() : timer() + settings_.increase_period;
+      }
+      set_timer(std::min(held_until_, next_increase_));
     }
   }
 
  private:
+  void cut(Time now) {
+    if (last_cut_) alpha_ *= power(1 - settings_.gain, (now - *last_cut_) / settings_.alpha_period);
+    target_ = rate();
+    const Rate floor = std::min(settings_.min_rate.value_or(line_rate_ / 1000), line_rate_);
+    set_rate(std::max(rate().scaled(1 - alpha_ / 2), floor));
+    alpha_ = (1 - settings_.gain) * alpha_ + settings_.gain;
+    last_cut_ = now;
+    timer_rounds_ = byte_rounds_ = 0;
+    bytes_counted_ = {};
+    held_until_ = Time::never();
+    next_increase_ = now + settings_.increase_period;
+  }
+
   void increase() {
     if (std::min(timer_rounds_, byte_rounds_) > settings_.recovery_rounds) {
       target_ += settings_.hyper_step.value_or(step_ * 10);
@@ -109,6 +122,8 @@ class DcqcnPaper final : public FlowController {
   Rate step_;
   double alpha_ = 1;
   std::optional<Time> last_cut_;
+  Time held_until_ = Time::never();
+  Time next_increase_ = Time::never();
   Bytes bytes_counted_;
   int64_t timer_rounds_ = 0;
   int64_t byte_rounds_ = 0;
