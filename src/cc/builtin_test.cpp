@@ -146,6 +146,24 @@ TEST(Timely, FollowsItsFourRules) {
   EXPECT_NEAR(law.round(104_us), before * (1 - 0.8 * 0.875 * 4 / 20), 1e-3);
 }
 
+TEST(Timely, StartsAtTheRateGivenButNotAboveTheLine) {
+  EXPECT_EQ(Law("timely", {{"start_rate", "7G", {}}}).flow().rate(), 7_Gbps);
+  EXPECT_EQ(Law("timely", {{"start_rate", "400G", {}}}).flow().rate(), 100_Gbps);
+}
+
+TEST(Timely, ActsOnceASegmentButNotTwiceInTheLeastRtt) {
+  Law law("timely", {{"start_rate", "1G", {}}, {"ai_rate", "10", {}}, {"segment", "16000", {}}});
+  const auto ack = [&](Duration now, Bytes acked) {
+    law.flow().on_ack({.now = Time(now), .acked = acked, .sent = acked, .rtt = 10_us});
+    return law.flow().rate();
+  };
+  EXPECT_EQ(ack(100_us, 16_KB), 1000_Mbps);
+  EXPECT_EQ(ack(200_us, 31_KB), 1000_Mbps);
+  EXPECT_EQ(ack(210_us, 32_KB), 1010_Mbps);
+  EXPECT_EQ(ack(220_us, 48_KB), 1010_Mbps);
+  EXPECT_EQ(ack(230_us, 64_KB), 1020_Mbps);
+}
+
 TEST(Dctcp, CutsByHalfOfAlphaAndAddsAPacketARound) {
   Law law("dctcp");
   EXPECT_NEAR(law.round({}, true), 50, 1e-6);

@@ -1,7 +1,8 @@
 // TIMELY (Mittal et al., SIGCOMM 2015), Algorithm 1.
 //
-// As in the HPCC paper's comparison, it paces packets instead of segments, acts once a round
-// trip, and counts serialization in the RTT. The EWMA weight is from Zhu et al., CoNEXT 2016.
+// As in the HPCC paper's comparison, it paces packets instead of segments, counts serialization in
+// the RTT, and takes hyper steps below `t_low` too. Unless told otherwise, it also starts at line
+// rate and acts once a round trip. The EWMA weight is from Zhu et al., CoNEXT 2016.
 #include <algorithm>
 #include <array>
 
@@ -22,6 +23,8 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"ai_rate", kMbps, kAuto, 0, 1.6e6},
     {"hai_rate", kMbps, kAuto, 0, 1.6e6},
     {"min_rate", kMbps, kAuto, 0.01, 1.6e6},
+    {"start_rate", kMbps, kAuto, 0.01, 1.6e6},
+    {"segment", kCount, 0, 0, 1e9},
 });
 
 constexpr int64_t kIncreasesBeforeHyper = 5;
@@ -45,6 +48,8 @@ class Timely final : public FlowController {
     std::optional<Rate> additive_step;
     std::optional<Rate> hyper_step;
     std::optional<Rate> min_rate;
+    std::optional<Rate> start_rate;
+    Bytes segment;
 
     static Settings from(const Parameters& p) {
       return {.alpha = p.real("alpha"),
@@ -54,24 +59,34 @@ class Timely final : public FlowController {
               .min_rtt = p.time("min_rtt"),
               .additive_step = p.rate_unless_auto("ai_rate"),
               .hyper_step = p.rate_unless_auto("hai_rate"),
-              .min_rate = p.rate_unless_auto("min_rate")};
+              .min_rate = p.rate_unless_auto("min_rate"),
+              .start_rate = p.rate_unless_auto("start_rate"),
+              .segment = Bytes::from(p.count("segment"))};
     }
   };
 
   Timely(const Settings& settings, const FlowContext& flow)
-      : FlowController(flow.line_rate),
+      : FlowController(std::min(settings.start_rate.value_or(flow.line_rate), flow.line_rate)),
         settings_(settings),
         line_rate_(flow.line_rate),
         t_high_(settings.t_high.value_or(usual_t_high(flow))) {}
 
   void on_ack(const AckEvent& ack) override {
-    const Round::Step step = round_.on_ack(ack);
+    const Round::Step step = settings_.segment.is_zero() ? round_.on_ack(ack) : segment_step(ack);
     if (step == Round::Step::kWithin) return;
     if (step == Round::Step::kEnded) update(ack.rtt);
     previous_rtt_ = ack.rtt;
   }
 
  private:
+  // The paper takes a sample as each segment completes, but acts no more than once in `min_rtt`.
+  Round::Step segment_step(const AckEvent& ack) {
+    const int64_t segments = ack.acked / settings_.segment;
+    if (segments <= std::exchange(segments_, segments)) return Round::Step::kWithin;
+    if (sampled_at_ && ack.now - *sampled_at_ < settings_.min_rtt) return Round::Step::kWithin;
+    return std::exchange(sampled_at_, ack.now) ? Round::Step::kEnded : Round::Step::kFirstAck;
+  }
+
   void update(Duration rtt) {
     rtt_diff_ =
         rtt_diff_.scaled(1 - settings_.alpha) + (rtt - previous_rtt_).scaled(settings_.alpha);
@@ -102,6 +117,8 @@ class Timely final : public FlowController {
   Rate line_rate_;
   Duration t_high_;
   Round round_;
+  int64_t segments_ = 0;
+  std::optional<Time> sampled_at_;
   Duration previous_rtt_;
   Duration rtt_diff_;
   int64_t increases_in_a_row_ = 0;
