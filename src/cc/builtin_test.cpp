@@ -105,12 +105,21 @@ TEST(DcqcnNs3, CutsOnThePeriodicCheckAfterANotification) {
 TEST(DcqcnPaper, CutsOncePerIntervalAndSetsItsTargetEachTime) {
   Law law("dcqcn-paper");
   law.cnp(0_us);
-  law.cnp(20_us);
   EXPECT_EQ(law.gbps_at(20_us), 50);
   law.cnp(50_us);
   EXPECT_EQ(law.gbps_at(50_us), 25);
   EXPECT_EQ(law.gbps_at(105_us), 37.5);
   EXPECT_NEAR(law.gbps_at(50_us + 55_us * 5), 50 - 25.0 / 32 + 0.05, 1e-6);
+}
+
+TEST(DcqcnPaper, ActsOnEarlyCnpsAsOneWhenTheIntervalEnds) {
+  Law law("dcqcn-paper");
+  law.cnp(0_us);
+  law.cnp(20_us);
+  law.cnp(30_us);
+  EXPECT_EQ(law.gbps_at(49_us), 50);
+  EXPECT_EQ(law.gbps_at(104_us), 25);
+  EXPECT_EQ(law.gbps_at(105_us), 37.5);  // Timed from 50 us, however late we looked.
 }
 
 TEST(Swift, CutsInProportionToTheExcessDelayAndPacesBelowOnePacket) {
@@ -135,6 +144,24 @@ TEST(Timely, FollowsItsFourRules) {
   for (int i = 0; i < 12; ++i) law.round(100_us);
   const double before = 60 + 5 * 0.05 + 8 * 0.25;
   EXPECT_NEAR(law.round(104_us), before * (1 - 0.8 * 0.875 * 4 / 20), 1e-3);
+}
+
+TEST(Timely, StartsAtTheRateGivenButNotAboveTheLine) {
+  EXPECT_EQ(Law("timely", {{"start_rate", "7G", {}}}).flow().rate(), 7_Gbps);
+  EXPECT_EQ(Law("timely", {{"start_rate", "400G", {}}}).flow().rate(), 100_Gbps);
+}
+
+TEST(Timely, ActsOnceASegmentButNotTwiceInTheLeastRtt) {
+  Law law("timely", {{"start_rate", "1G", {}}, {"ai_rate", "10", {}}, {"segment", "16000", {}}});
+  const auto ack = [&](Duration now, Bytes acked) {
+    law.flow().on_ack({.now = Time(now), .acked = acked, .sent = acked, .rtt = 10_us});
+    return law.flow().rate();
+  };
+  EXPECT_EQ(ack(100_us, 16_KB), 1000_Mbps);
+  EXPECT_EQ(ack(200_us, 31_KB), 1000_Mbps);
+  EXPECT_EQ(ack(210_us, 32_KB), 1010_Mbps);
+  EXPECT_EQ(ack(220_us, 48_KB), 1010_Mbps);
+  EXPECT_EQ(ack(230_us, 64_KB), 1020_Mbps);
 }
 
 TEST(Dctcp, CutsByHalfOfAlphaAndAddsAPacketARound) {
