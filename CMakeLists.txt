@@ -45,9 +45,13 @@ find_library(NLOPT_LIBRARY nlopt REQUIRED)
 find_library(PCAP_LIBRARY pcap REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
+# What trying an example or a course leaves beside it, and what is only for our own checks.
+set(ROCELAB_STRAY_FILES "/(examples|courses|controllers)/(.*/)?(\\.[^/]*|build|out|(fct|pfc|qlen)\\.txt|[^/]*\\.pcap)(/|$)")
+
 include(cmake/Embed.cmake)
 add_subdirectory(src)
 add_subdirectory(sdk)
+include(cmake/Install.cmake)
 
 # Not part of the default build: `./dev test` and `./dev bench` ask for them.
 enable_testing()

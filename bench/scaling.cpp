@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "bench.h"
-#include "formats/scenario_file.h"
+#include "formats/scenario/file.h"
 #include "measure.h"
 #include "run/simulation.h"
 

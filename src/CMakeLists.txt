@@ -31,18 +31,19 @@ rocelab_folder(evaluate PUBLIC rocelab_workbench PRIVATE "${NLOPT_LIBRARY}")
 rocelab_folder(lab PUBLIC rocelab_report)
 rocelab_folder(course PUBLIC rocelab_evaluate)
 rocelab_folder(fleet PUBLIC rocelab_report)
+rocelab_folder(install PUBLIC rocelab_lab rocelab_course)
 if(MPI_C_FOUND)
   target_link_libraries(rocelab_evaluate PRIVATE MPI::MPI_C)
   target_compile_definitions(rocelab_evaluate PRIVATE ROCELAB_MPI OMPI_SKIP_MPICXX)
 endif()
 # These wait on runs and do not repay the optimiser's time.
-foreach(folder IN ITEMS workbench evaluate lab course fleet)
+foreach(folder IN ITEMS workbench evaluate lab course fleet install)
   target_compile_options(rocelab_${folder} PRIVATE -O1)
 endforeach()
 
-# Nor, under the sanitizers, do these, which do not handle packets.
-if(ROCELAB_SANITIZE)
-  foreach(folder IN ITEMS formats audit report workbench evaluate lab course fleet)
+# Nor, under the sanitizers, do these, which do not handle packets, unless they are being fuzzed.
+if(ROCELAB_SANITIZE AND NOT ROCELAB_SANITIZE MATCHES fuzzer)
+  foreach(folder IN ITEMS formats audit report workbench evaluate lab course fleet install)
     target_compile_options(rocelab_${folder} PRIVATE -O0)
   endforeach()
 endif()
@@ -54,7 +55,8 @@ rocelab_embed(rocelab_traffic published_size_files traffic/sizes.h
 set(sdk "${PROJECT_SOURCE_DIR}/sdk")
 file(GLOB_RECURSE sdk_files CONFIGURE_DEPENDS "${sdk}/*.h" "${sdk}/*.c")
 rocelab_embed(rocelab_doca sdk_files doca/sources.h "${sdk}" ${sdk_files})
-file(GLOB_RECURSE controller_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/controllers/*.[ch]")
+file(GLOB_RECURSE controller_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/controllers/*.[ch]"
+     "${PROJECT_SOURCE_DIR}/controllers/*.yaml")
 rocelab_embed(rocelab_doca controller_files doca/sources.h "${PROJECT_SOURCE_DIR}" ${controller_files})
 target_include_directories(rocelab_doca PUBLIC "${sdk}/include")
 # Only users' libraries call the SDK's functions, so the linker must be told to keep and export them.
@@ -90,6 +92,10 @@ rocelab_embed(rocelab_fleet tutorial_files fleet/verbs.h "${tutorial}" ${tutoria
 set(starter "${PROJECT_SOURCE_DIR}/controllers/ecn-aimd")
 rocelab_embed(rocelab_workbench scaffold_files workbench/scaffold.h "${starter}" "${starter}/ecn_aimd.c")
 
+file(GLOB_RECURSE example_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*" "${PROJECT_SOURCE_DIR}/courses/*")
+list(FILTER example_files EXCLUDE REGEX "${ROCELAB_STRAY_FILES}")
+rocelab_embed(rocelab_install example_files install/examples.h "${PROJECT_SOURCE_DIR}" ${example_files})
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rocelab ${cli_sources})
-target_link_libraries(rocelab PRIVATE rocelab_course rocelab_fleet rocelab_lab CLI11::CLI11)
+target_link_libraries(rocelab PRIVATE rocelab_fleet rocelab_install CLI11::CLI11)

@@ -10,9 +10,15 @@ target_compile_definitions(test_support PUBLIC ROCELAB_SOURCE="${PROJECT_SOURCE_
 target_compile_options(test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*_test.cpp")
-add_executable(unit_tests ${unit_sources} support/lab_rig.cpp)
+set(fuzz_sources fuzz/lab_protocol.cpp fuzz/targets.cpp support/lab_rig.cpp)
+add_executable(unit_tests ${unit_sources} ${fuzz_sources} fuzz/cases_test.cpp)
 target_link_libraries(unit_tests PRIVATE test_support rocelab_course rocelab_fleet rocelab_lab)
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 300)
+
+# It links only in the build that `./dev fuzz` makes.
+add_executable(fuzzer fuzz/main.cpp ${fuzz_sources})
+target_link_libraries(fuzzer PRIVATE test_support rocelab_course rocelab_lab)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
 # Those of them that start threads, for ThreadSanitizer.
 if(ROCELAB_SANITIZE STREQUAL thread)

@@ -169,6 +169,14 @@ TEST_F(Fleet, MakesOneRowOfAHostThatIsGoneHangsOrBabbles) {
             1);
 }
 
+TEST_F(Fleet, RunsAWholeScriptWhateverItReadsAndWhateverSshIsSetToDo) {
+  write("ssh.conf", "StdinNull yes\nRequestTTY force\nRemoteCommand true\n" + read("ssh.conf"));
+  write("script.sh", "cat >/dev/null\necho @@reached=end\nexit 255");
+  const Json row = fleet("run script.sh a --timeout 20", 1)["hosts"][0];
+  EXPECT_EQ(row["status"], "failed");
+  EXPECT_EQ(row["reached"], "end");
+}
+
 TEST_F(Fleet, RefusesNamesThatCouldBeOptionsOrCode) {
   for (const char* const text :
        {"-oProxyCommand=true", "a -lroot", "a;true", "$(true)", "../a", "a me secret", "a\na"}) {

@@ -1,4 +1,5 @@
-// Types every command of a course's guide at its prompt, and looks for the output that it shows.
+// Types every command of a course's guide or a walk-through at its prompt, and looks for the output
+// that it shows.
 #include <fmt/format.h>
 
 #include <chrono>
@@ -103,7 +104,12 @@ class Guide : public LabCommandTest {
     return false;
   }
 
-  void follow(const std::string& course, size_t least_steps);
+  void follow(const std::string& page, size_t least_steps);
+  // With the solutions in place.
+  void follow_course(const std::string& course, size_t least_steps) {
+    sh(fmt::format(R"(cp -r "$SRC/courses/{}/." .)", course));
+    follow("courses/" + course + "/README.md", least_steps);
+  }
 
   void TearDown() override { sh("rocelab lab down"); }
 
@@ -118,10 +124,8 @@ TEST(GuideMatching, TellsWrongOutputFromRight) {
   EXPECT_FALSE(is_shown_by("tos 0x6a", "tos 0x6a,CE"));
 }
 
-// With the solutions in place.
-void Guide::follow(const std::string& course, size_t least_steps) {
-  sh(fmt::format(R"(cp -r "$SRC/courses/{}/." .)", course));
-  const std::vector<GuideStep> steps = steps_of(read("README.md"));
+void Guide::follow(const std::string& page, size_t least_steps) {
+  const std::vector<GuideStep> steps = steps_of(read_text_file(source_path(page), {}));
   ASSERT_GT(steps.size(), least_steps);
   // These only look, and a fabric takes a moment to get to what they show.
   const std::regex looks("^cat|watch|counters.*grep|ethtool|statistic");
@@ -140,9 +144,49 @@ void Guide::follow(const std::string& course, size_t least_steps) {
   }
 }
 
-TEST_F(Guide, LosslessQosDoesWhatItShows) { follow("lossless-qos", 60); }
+TEST_F(Guide, LosslessQosDoesWhatItShows) { follow_course("lossless-qos", 60); }
 
-TEST_F(Guide, PccEcnDoesWhatItShows) { follow("pcc-ecn", 25); }
+TEST_F(Guide, PccEcnDoesWhatItShows) { follow_course("pcc-ecn", 25); }
+
+class WalkThrough : public Guide, public testing::WithParamInterface<const char*> {};
+
+TEST_P(WalkThrough, DoesWhatItShows) {
+  sh("rocelab examples -o .");
+  follow(GetParam(), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Manual, WalkThrough,
+                         testing::Values("README.md", "docs/start-controller.md",
+                                         "docs/start-fabric.md", "docs/start-research.md",
+                                         "docs/start-teaching.md"));
+
+// The other pages show no output. Left out are commands that wait for a person, need real cards, or
+// need the large optional programs, whose own tests run them.
+TEST_F(Guide, TheReferencePagesCommandsAreAccepted) {
+  const std::regex left_out(
+      R"(lab shell|rocelab fleet|handouts|--prove|soft-roce|ib_write_bw|exec sw0|lab down)");
+  sh("rocelab examples -o .");
+  int count = 0;
+  for (const auto& page : std::filesystem::directory_iterator(source_path("docs"))) {
+    if (page.path().extension() != ".md") continue;
+    const std::string text = replaced(read_text_file(page, {}), "\\\n", "");
+    bool is_inside = false;
+    for (const std::string_view view : lines_of(text)) {
+      const std::string line(view);
+      if (line.starts_with("```")) is_inside = line == "```sh";
+      if (!is_inside || !line.starts_with("rocelab ") || std::regex_search(line, left_out))
+        continue;
+      const ProcessResult result = sh(replaced(line, "../participants", "participants"));
+      EXPECT_TRUE(result.status == 0 ||
+                  (result.status == 1 && line.starts_with("rocelab course grade")))
+          << line << "\n"
+          << result.errors;
+      ++count;
+    }
+    sh("rocelab lab down");
+  }
+  EXPECT_GT(count, 15);
+}
 
 }  // namespace
 }  // namespace rocelab

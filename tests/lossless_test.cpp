@@ -151,5 +151,13 @@ TEST_F(Command, TheMendForACaptureOfTwoLinkTypesWorks) {
   EXPECT_EQ(audit_of("ethernet.pcap")["packets"], audit_of("out/sender.pcap")["packets"]);
 }
 
+TEST_F(Command, NoFrameOfACaptureAtOnePortIsTakenForACopy) {
+  summary_of(kIncast + std::string("--set traffic.0.flows.qps=8 --set stop=4ms -o out "
+                                   "--set 'capture=[{at: h0, file: h0.pcap, snap_length: 96}]'"));
+  const Json audit = audit_of("out/h0.pcap");
+  EXPECT_GT(audit["cnps"], 20'000);
+  EXPECT_EQ(audit["copies"], 0);
+}
+
 }  // namespace
 }  // namespace rocelab

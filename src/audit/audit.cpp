@@ -5,7 +5,7 @@
 #include "audit/capture_checks.h"
 #include "audit/fabric_files.h"
 #include "formats/capture/pcap_file.h"
-#include "formats/switch_config.h"
+#include "formats/switch/config.h"
 
 namespace rocelab {
 namespace {

@@ -24,8 +24,10 @@ Copies::Verdict Copies::judge(size_t stream, const DecodedFrame& frame, Time tim
       is_cooked_ && packet.opcode != roce::kCnp && is_next && time - seen->time < 20_us;
   if (seen->tap != frame.tap || seen->ttl != packet.ttl || follows_at_once)
     return {Likeness::kCopy, gained_ce};
+  // A CNP has no PSN, so its 16 bits of identification soon come round again. It waits in no queue.
+  const bool is_another_cnp = packet.opcode == roce::kCnp && time - seen->time >= 20_us;
   seen->time = time;
-  return {Likeness::kAlike, gained_ce};
+  return is_another_cnp ? Verdict() : Verdict{Likeness::kAlike, gained_ce};
 }
 
 Copies::Seen* Copies::find(uint64_t mark) {

@@ -6,10 +6,11 @@
 #include <set>
 
 #include "audit/lone_switches.h"
+#include "core/pasted.h"
 #include "core/text.h"
-#include "formats/config_files.h"
 #include "formats/json.h"
-#include "formats/switch_config.h"
+#include "formats/switch/config.h"
+#include "formats/switch/config_files.h"
 
 namespace rocelab {
 namespace {
@@ -82,7 +83,7 @@ FabricFiles read_fabric_files(const std::vector<fs::path>& paths,
       configs.push_back(path);
       continue;
     }
-    const TextFile file{path.string(), read_text_file(path, {path.string()})};
+    const TextFile file{path.string(), read_pasted_file(path, {path.string()})};
     if (read_cabling(file)) {
       if (topology)
         throw InputError({file.path},

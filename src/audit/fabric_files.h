@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "audit/fabric_audit.h"
-#include "formats/scenario_file.h"
+#include "formats/scenario/file.h"
 
 namespace rocelab {
 

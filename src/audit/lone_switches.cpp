@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/pasted.h"
 #include "core/text.h"
 
 namespace rocelab {
@@ -70,7 +71,7 @@ std::vector<LoneSwitch> lone_switches_in(const std::vector<std::filesystem::path
   std::set<std::filesystem::path> seen;
   for (const std::filesystem::path& path : paths) {
     if (!seen.insert(path).second) continue;
-    const std::string text = read_text_file(path, {path.string()});
+    const std::string text = read_session_file(path, {path.string()});
     const auto configs = read_switch_configs(text, {path.string(), 1}, inputs);
     if (configs.size() > 1) {
       for (const auto& config : configs) visited.push_back({config->hostname(), {path}, {config}});

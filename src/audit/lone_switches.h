@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/switch_config.h"
+#include "formats/switch/config.h"
 
 namespace rocelab {
 

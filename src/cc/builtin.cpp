@@ -1,14 +1,17 @@
 #include "cc/builtin.h"
 
 #include <algorithm>
-#include <array>
+#include <vector>
 
 namespace rocelab {
 
 std::span<const Builtin> builtins() {
-  static const std::array kAll{no_control(), dcqcn(), dcqcn_ns3(), dcqcn_paper(),
-                               dctcp(),      hpcc(),  swift(),     timely()};
-  return kAll;
+  static const std::vector<Builtin> all = [] {
+    std::vector<Builtin> made;
+    for (BuiltinMaker* const make : {ROCELAB_BUILTINS}) made.push_back(make());
+    return made;
+  }();
+  return all;
 }
 
 const Builtin* find_builtin(std::string_view name) {

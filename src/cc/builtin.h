@@ -1,4 +1,4 @@
-// The built-in algorithms, by name. Each is one file, and one line in builtin.cpp.
+// The built-in algorithms, by name. Each is one file, and is named once below.
 #pragma once
 
 #include <memory>
@@ -23,14 +23,9 @@ const Builtin* find_builtin(std::string_view name);
 // `none`, ready made: each flow keeps to the line rate that it is opened with.
 std::unique_ptr<Algorithm> steady_rate();
 
-Builtin no_control();
-Builtin dcqcn();
-Builtin dcqcn_ns3();
-Builtin dcqcn_paper();
-Builtin dctcp();
-Builtin hpcc();
-Builtin swift();
-Builtin timely();
+#define ROCELAB_BUILTINS no_control, dcqcn, dcqcn_ns3, dcqcn_paper, dctcp, hpcc, swift, timely
+using BuiltinMaker = Builtin();
+BuiltinMaker ROCELAB_BUILTINS;
 
 // The Algorithm of a FlowController type `Law`, which has `kNeeds`, a `Settings` type made from
 // Parameters, and a constructor from those settings and a FlowContext.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/exit_status.h"
+#include "cli/options.h"
 
 namespace rocelab {
 
@@ -15,6 +15,6 @@ struct AuditOptions {
   bool json = false;
 };
 
-ExitStatus audit_command(const AuditOptions& options);
+void add_audit_command(CLI::App& app, AuditOptions& options, Action& action);
 
 }  // namespace rocelab

@@ -57,8 +57,10 @@ ExitStatus fleet_command(FleetOptions options) {
   const std::string subject = takes_subject ? options.operands[0] : options.verb;
   if (takes_subject) options.operands.erase(options.operands.begin());
   const FleetVerb* const verb = options.verb == "run" ? nullptr : &fleet_verb(subject);
-  const std::string script =
-      verb != nullptr ? script_of(*verb) : read_text_file(subject, {subject});
+  // It travels on standard input, where a command of its own must not read the rest of it.
+  const std::string script = verb != nullptr ? script_of(*verb)
+                                             : fmt::format("{{ :; {}\n}} </dev/null\n",
+                                                           read_text_file(subject, {subject}));
   if (options.verb == "script") {
     fmt::print("{}", script);
     return kFine;

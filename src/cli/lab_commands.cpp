@@ -6,7 +6,7 @@
 #include "core/process.h"
 #include "lab/commands.h"
 #include "lab/process/client.h"
-#include "lab/process/lifecycle.h"
+#include "lab/server/lifecycle.h"
 #include "lab/shell/shell.h"
 
 namespace rocelab {

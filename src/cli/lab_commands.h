@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "formats/scenario_file.h"
+#include "formats/scenario/file.h"
 
 namespace rocelab {
 

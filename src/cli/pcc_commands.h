@@ -1,7 +1,7 @@
 // rocelab pcc new, info and check.
 #pragma once
 
-#include "cli/exit_status.h"
+#include "cli/options.h"
 #include "workbench/subject.h"
 
 namespace rocelab {
@@ -11,8 +11,6 @@ struct PccOptions {
   bool json = false;
 };
 
-ExitStatus pcc_new(const PccOptions& options);
-ExitStatus pcc_info(const PccOptions& options);
-ExitStatus pcc_check(const PccOptions& options);
+void add_pcc_commands(CLI::App& app, PccOptions& options, Action& action);
 
 }  // namespace rocelab

@@ -59,8 +59,6 @@ Results simulate(const LoadedScenario& loaded, const RunOptions& options,
   return results;
 }
 
-}  // namespace
-
 ExitStatus run_command(const RunOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const LoadedScenario loaded = load_scenario(options.scenario, options.changes);
@@ -71,7 +69,13 @@ ExitStatus run_command(const RunOptions& options) {
   const RunCost cost = cost_since(start, threads);
   const std::string summary = summary_json(loaded.scenario, results, cost);
   // Files first: a reader that has closed the pipe must not cost the results.
-  const std::string where = files->write(results, summary);
+  std::string where;
+  std::exception_ptr failure;
+  try {
+    where = files->write(results, summary);
+  } catch (const std::exception&) {
+    failure = std::current_exception();  // Nor must a full disk cost the summary.
+  }
   fmt::print(stderr, "{}", terminal_printed(results));
   if (options.json) {
     fmt::print(stderr, "{}", terminal_findings(results.findings));
@@ -79,8 +83,35 @@ ExitStatus run_command(const RunOptions& options) {
   } else {
     fmt::print("{}{}", terminal_summary(loaded.scenario, results, cost), where);
   }
-
+  if (failure) std::rethrow_exception(failure);
   return results.ending == Ending::kInterrupted ? kInterrupted : status_of(results.findings);
+}
+
+}  // namespace
+
+void add_run_command(CLI::App& app, RunOptions& options, Action& action) {
+  CLI::App* const run = app.add_subcommand("run", "Run a scenario and say what happened");
+  run->callback([&] { action = [&] { return run_command(options); }; });
+  run->add_option("SCENARIO", options.scenario, "A YAML scenario, or an HPCC ns-3 config.txt")
+      ->required()
+      ->type_name("");
+  run->add_option("-o,--output", options.output_folder, "Write the results into this folder")
+      ->type_name("DIR");
+  run->add_option("--cc", options.changes.controller,
+                  fmt::format("Run this on every NIC: {}, or a folder of DOCA PCC code",
+                              fmt::join(controller_names(), ", ")))
+      ->type_name("NAME|FOLDER");
+  add_set_option(*run, options.changes.assignments);
+  run->add_option("--events", options.changes.log_events,
+                  "Write this flow's PCC events to DIR/events.csv")
+      ->type_name("FLOW");
+  run->add_option("--seed", options.changes.seed, "Seed every random choice with this")
+      ->type_name("N");
+  run->add_option("--threads", options.threads,
+                  "They change no result; the default is as many as help")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+  run->add_flag("--json", options.json, "Print the summary as JSON");
 }
 
 }  // namespace rocelab

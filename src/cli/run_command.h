@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "cli/exit_status.h"
-#include "formats/scenario_file.h"
+#include "cli/options.h"
+#include "formats/scenario/file.h"
 
 namespace rocelab {
 
@@ -17,7 +17,6 @@ struct RunOptions {
   bool json = false;
 };
 
-// Throws an InputError before anything has run.
-ExitStatus run_command(const RunOptions& options);
+void add_run_command(CLI::App& app, RunOptions& options, Action& action);
 
 }  // namespace rocelab

@@ -1,5 +1,6 @@
 #include "core/process.h"
 
+#include <fmt/format.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -108,6 +109,20 @@ std::optional<ProcessResult> run_process(const std::vector<std::string>& command
                        output.text(), errors.text(),
                        seconds(usage.ru_utime) + seconds(usage.ru_stime), 1_KiB * usage.ru_maxrss};
 }
+
+void become(std::vector<std::string> command, const std::string& program) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(program.empty() ? words[0] : program.c_str(), words.data());
+  const bool is_missing = errno == ENOENT;
+  fmt::print(stderr, "{}: {}\n", command[0],
+             is_missing ? "command not found" : std::generic_category().message(errno));
+  _exit(is_missing ? 127 : 126);
+}
+
+std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 std::vector<std::string> programs_called(const std::string& name) {
   const std::string path = environment("PATH") + ":/usr/sbin:/sbin";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,12 @@ std::optional<ProcessResult> run_process(const std::vector<std::string>& command
 std::optional<int> start_process(const std::vector<std::string>& command,
                                  const std::vector<std::string>& variables,
                                  const std::array<int, 3>& streams, bool in_own_group = false);
+
+// Replaces this process. If it cannot, it ends as a shell would. `program` is found on the PATH by
+// default.
+[[noreturn]] void become(std::vector<std::string> command, const std::string& program = {});
+
+std::filesystem::path this_program();
 
 struct ProcessState {
   char letter = 'Z';  // As ps shows it. One that is gone has this too.

@@ -1,19 +1,22 @@
 #include "core/text.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cerrno>
 #include <fstream>
-#include <sstream>
 #include <system_error>
+
+#include "core/file_set.h"
 
 namespace rocelab {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+constexpr size_t kLongestFile = 1 << 30;
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
@@ -54,6 +57,12 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+  return text;
+}
+
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {
@@ -80,17 +89,23 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
-std::string printable(std::string_view text) {
-  std::string plain;
+std::string without_colours(std::string text) {
+  size_t kept = 0;
   for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("\033[")) {
+    if (text[at] == '\033' && text[at + 1] == '[') {
       at = std::min(text.find_first_not_of("0123456789;?", at + 2), text.size());
-    } else if (text[at] == '\t') {
-      plain += ' ';
-    } else if (text[at] != '\r') {
-      plain += text[at] >= ' ' && text[at] <= '~' ? text[at] : '?';
+    } else {
+      text[kept++] = text[at];
     }
   }
+  text.resize(kept);
+  return text;
+}
+
+std::string printable(std::string_view text) {
+  std::string plain = without_colours(std::string(text));
+  std::erase(plain, '\r');
+  for (char& c : plain) c = c == '\t' ? ' ' : c >= ' ' && c <= '~' ? c : '?';
   return plain;
 }
 
@@ -118,12 +133,22 @@ std::string read_text_file(const std::filesystem::path& path, const Position& na
   if (std::filesystem::is_directory(path)) {
     throw InputError(named_at, fmt::format("{} is a folder", path.string()), "Name a file in it.");
   }
-  std::ostringstream content;
-  content << file.rdbuf();
-  std::string text = std::move(content).str();
-  if (text.find('\0') != std::string::npos) {
-    throw InputError({path.string(), 1}, "the file is UTF-16 or binary, not UTF-8 text",
-                     "Save it as UTF-8.");
+  const auto refuse_length = [&] {
+    throw InputError({path.string()}, "the file is longer than 1 GiB",
+                     "Check that it is the one that you meant.");
+  };
+  if (std::filesystem::is_regular_file(path) && std::filesystem::file_size(path) > kLongestFile)
+    refuse_length();
+  std::string text;
+  // In pieces, since a device or a pipe may have no end.
+  for (std::array<char, 65536> buffer; file.read(buffer.data(), buffer.size()).gcount() > 0;) {
+    const std::string_view piece(buffer.data(), static_cast<size_t>(file.gcount()));
+    if (piece.find('\0') != std::string_view::npos) {
+      throw InputError({path.string(), 1}, "the file is UTF-16 or binary, not UTF-8 text",
+                       "Save it as UTF-8.");
+    }
+    if (text.size() + piece.size() > kLongestFile) refuse_length();
+    text += piece;
   }
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   unify_white_space(text);
@@ -131,26 +156,9 @@ std::string read_text_file(const std::filesystem::path& path, const Position& na
 }
 
 void write_text_file(const std::filesystem::path& path, std::string_view text) {
-  stream_text_file(path, [&](std::ostream& file) { file << text; });
-}
-
-void stream_text_file(const std::filesystem::path& path,
-                      const std::function<void(std::ostream&)>& write) {
-  // A device such as /dev/null must be written to, never replaced.
-  const bool in_place = std::filesystem::is_other(path);
-  const std::filesystem::path draft =
-      in_place ? path.string() : fmt::format("{}.{}.part", path.string(), gettid());
-  std::ofstream file(draft, std::ios::binary);
-  write(file);
-  file.close();
-  if (!file) {
-    const std::string reason = last_system_error();
-    std::error_code ignored;
-    if (!in_place) std::filesystem::remove(draft, ignored);
-    throw InputError({path.string()}, fmt::format("cannot write the file: {}", reason),
-                     "Choose a folder that you can write to and that has room.");
-  }
-  if (!in_place) std::filesystem::rename(draft, path);
+  FileSet files;
+  files.add(path, text);
+  files.commit();
 }
 
 }  // namespace rocelab

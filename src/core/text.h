@@ -16,6 +16,7 @@ std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 // Splits at any of `separators`, and drops empty pieces.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+std::string replaced(std::string text, std::string_view from, std::string_view to);
 // With the empty ones, and without their endings.
 std::vector<std::string_view> lines_of(std::string_view text);
 
@@ -28,6 +29,7 @@ Numbered split_number(std::string_view name);
 
 // Quoted, if a shell would otherwise take it for more than text.
 std::string shell_word(std::string_view text);
+std::string without_colours(std::string text);
 // For a terminal: colours and the like are removed, and whatever else is not plain ASCII becomes
 // "?".
 std::string printable(std::string_view text);
@@ -43,8 +45,5 @@ std::string read_text_file(const std::filesystem::path& path, const Position& na
 
 // Replaces the file in one step, so that a failure leaves the old one whole.
 void write_text_file(const std::filesystem::path& path, std::string_view text);
-// The same, for text too long to hold.
-void stream_text_file(const std::filesystem::path& path,
-                      const std::function<void(std::ostream&)>& write);
 
 }  // namespace rocelab

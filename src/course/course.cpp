@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/pasted.h"
 #include "core/text.h"
 #include "course/file_tree.h"
 #include "formats/section.h"
@@ -58,7 +59,7 @@ Exercise read_exercise(Value& value, const fs::path& folder) {
 }
 
 void read_course_file(const fs::path& file, Course& course) {
-  Value root = parse_yaml(read_text_file(file, {file.string()}), {file.string(), 1});
+  Value root = parse_yaml(read_pasted_file(file, {file.string()}), {file.string(), 1});
   Section section(root, {"title", "rename", "leave_out", "exercises", "slides"});
   course.title = text_or(section, "title", course.title);
   if (const Value* const slides = section.find("slides"))

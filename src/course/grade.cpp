@@ -120,7 +120,7 @@ class Grader {
                          suggest(name, names_of(course.exercises)));
     }
     fs::create_directory(scratch_.path() / "bin");
-    fs::create_symlink(fs::read_symlink("/proc/self/exe"), scratch_.path() / "bin/rocelab");
+    fs::create_symlink(this_program(), scratch_.path() / "bin/rocelab");
   }
 
   // It must be filled before mark_all().

@@ -4,46 +4,39 @@
 
 #include <array>
 
+#include "core/tools.h"
 #include "course/stage.h"
 
 namespace rocelab {
 namespace {
 
-struct HandoutTool {
-  const char* program;
-  const char* packages;
-};
-
 struct HandoutKind {
   std::string name;  // Also of its folder.
   FileTree (*make)(Stage&);
-  std::vector<HandoutTool> tools;
+  std::vector<std::string> tools;
   bool (*is_wanted)(const Stage&);
 };
 
 std::vector<HandoutKind> all_kinds() {
-  constexpr HandoutTool kPandoc{"pandoc", "pandoc"};
-  constexpr HandoutTool kTex{"xelatex",
-                             "texlive-xetex texlive-fonts-recommended lmodern fonts-dejavu"};
   const auto has_guides = [](const Stage& stage) { return !stage.guides().empty(); };
-  return {{"figures",
-           make_figures,
-           {{"dot", "graphviz"}},
-           [](const Stage& stage) { return !stage.with_extension(".dot").empty(); }},
-          {"pdf", make_pdfs, {kPandoc, kTex}, has_guides},
-          {"slides", make_slides, {kPandoc}, [](const Stage& stage) { return stage.has_slides(); }},
-          {"site", make_site, {{"mkdocs", "mkdocs"}}, has_guides}};
+  return {
+      {"figures",
+       make_figures,
+       {"dot"},
+       [](const Stage& stage) { return !stage.with_extension(".dot").empty(); }},
+      {"pdf", make_pdfs, {"pandoc", "xelatex"}, has_guides},
+      {"slides", make_slides, {"pandoc"}, [](const Stage& stage) { return stage.has_slides(); }},
+      {"site", make_site, {"mkdocs"}, has_guides}};
 }
 
-bool has_tools(const std::string& what, const std::vector<HandoutTool>& tools, Stage& stage) {
+bool has_tools(const std::string& what, const std::vector<std::string>& tools, Stage& stage) {
   bool has_all = true;
-  for (const HandoutTool& tool : tools) {
-    if (!programs_called(tool.program).empty()) continue;
+  for (const std::string& tool : tools) {
+    if (!programs_called(tool).empty()) continue;
     has_all = false;
-    stage.findings().push_back(
-        {"tool-missing", Severity::kWarning, what,
-         fmt::format("This was left out, since {} is not installed.", tool.program),
-         fmt::format("apt install {}", tool.packages)});
+    stage.findings().push_back({"tool-missing", Severity::kWarning, what,
+                                fmt::format("This was left out, since {} is not installed.", tool),
+                                how_to_install(tool)});
   }
   return has_all;
 }
@@ -71,7 +64,7 @@ Handouts make_handouts(const Course& course, const HandoutOptions& options) {
       if (is_asked) trees[kind.name] = std::move(tree);
     }
     if (is_first && !stage.with_extension(".md").empty() &&
-        has_tools("the check of links", {{"pandoc", "pandoc"}}, stage))
+        has_tools("the check of links", {"pandoc"}, stage))
       check_links(stage);
   }
   Handouts result{{}, std::move(stage.findings())};

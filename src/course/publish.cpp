@@ -4,6 +4,7 @@
 
 #include "core/process.h"
 #include "core/text.h"
+#include "core/tools.h"
 #include "core/unit_text.h"
 #include "course/leaks.h"
 
@@ -23,7 +24,8 @@ class Repository {
     command.insert(command.end(), words.begin(), words.end());
     std::optional<ProcessResult> result = run_process(command);
     if (!result)
-      throw InputError({"course publish"}, "git is not installed", "Install it: apt install git.");
+      throw InputError({"course publish"}, "git is not installed",
+                       "Install it: " + how_to_install("git"));
     return std::move(*result);
   }
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/text.h"
+#include "core/tools.h"
 #include "doca/sources.h"
 
 namespace rocelab {
@@ -45,9 +46,8 @@ void put_file(const fs::path& path, std::string_view text) {
 void must_run(const std::vector<std::string>& command) {
   const ProcessResult result = run_tool(command, {"DOCA's libraries"});
   if (result.status == 0) return;
-  throw InputError(
-      {"DOCA's libraries"}, fmt::format("they do not build:\n{}", trim(result.errors)),
-      "They need a C compiler with its C library's headers: apt install gcc libc6-dev.");
+  throw InputError({"DOCA's libraries"}, fmt::format("they do not build:\n{}", trim(result.errors)),
+                   "They need a C compiler with its C library's headers: " + how_to_install("cc"));
 }
 
 void build_libraries(const fs::path& sdk, const fs::path& doca) {

@@ -10,6 +10,7 @@
 #include "core/digest.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "core/tools.h"
 
 namespace rocelab {
 namespace {
@@ -75,8 +76,9 @@ std::vector<std::string> c_compiler() {
 ProcessResult run_tool(const std::vector<std::string>& command, const Position& named_at) {
   std::optional<ProcessResult> result = run_process(command, {"LC_ALL=C"});
   if (!result) {
-    throw InputError(named_at, fmt::format("cannot run the C compiler '{}'", command[0]),
-                     "Install one (apt install gcc), or name yours in the CC variable.");
+    throw InputError(
+        named_at, fmt::format("cannot run the C compiler '{}'", command[0]),
+        fmt::format("Install one ({}), or name yours in the CC variable.", how_to_install("cc")));
   }
   return std::move(*result);
 }

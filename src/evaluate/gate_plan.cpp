@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "core/pasted.h"
 #include "core/text.h"
 #include "core/unit_text.h"
 #include "evaluate/grid.h"
-#include "formats/overrides.h"
-#include "formats/scenario_parts.h"
+#include "formats/scenario/overrides.h"
+#include "formats/scenario/parts.h"
 #include "formats/section.h"
 #include "formats/yaml.h"
 
@@ -50,7 +51,7 @@ std::vector<PlannedScenario> read_scenarios(Value& value,
   for (const Value* const entry : one_or_each(value)) {
     if (text_of(*entry) != "standard") {
       const std::filesystem::path path = path_of(*entry);
-      add(entry->text, {path, read_text_file(path, entry->position)}, false);
+      add(entry->text, {path, read_pasted_file(path, entry->position)}, false);
       continue;
     }
     for (const EmbeddedFile& file : standard_suite()) {

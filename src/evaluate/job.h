@@ -9,7 +9,7 @@
 
 #include "evaluate/metric.h"
 #include "evaluate/workers.h"
-#include "formats/scenario_file.h"
+#include "formats/scenario/file.h"
 #include "report/findings_json.h"
 
 namespace rocelab {

@@ -9,11 +9,7 @@ namespace rocelab {
 
 Requirement::Requirement(std::string text, Position at)
     : text_(std::move(text)), position_(std::move(at)) {
-  std::string plain = text_;
-  for (const auto& [sign, typed] : {std::pair("≤", "<="), {"≥", ">="}, {"×", "*"}}) {
-    const size_t found = plain.find(sign);
-    if (found != std::string::npos) plain.replace(found, std::string_view(sign).size(), typed);
-  }
+  const std::string plain = replaced(replaced(replaced(text_, "≤", "<="), "≥", ">="), "×", "*");
   const size_t begin = plain.find_first_of("<>=!");
   const size_t end = plain.find_first_not_of("<>=!", begin);
   if (begin == std::string::npos) refuse("it compares nothing");

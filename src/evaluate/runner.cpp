@@ -46,7 +46,12 @@ void Runner::serve() {
     const std::optional<Cluster::Message> order = cluster_->receive();
     if (!order) continue;
     if (order->text.empty()) return;
-    workers.start(0, [&] { return perform(job_from_text(order->text)); });
+    // Rank 0 waits for an answer, and leaving the cluster would wait for rank 0.
+    try {
+      workers.start(0, [&] { return perform(job_from_text(order->text)); });
+    } catch (const std::exception& error) {
+      cluster_->send(0, static_cast<char>(Answer::Kind::kDied) + std::string(error.what()));
+    }
   }
 }
 

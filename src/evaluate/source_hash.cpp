@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "core/process.h"
 #include "core/text.h"
 #include "doca/compiler.h"
 #include "doca/sources.h"
@@ -50,7 +51,7 @@ Json source_hash(const ControllerChoice& choice) {
     add_own_files(pcc->build, choice.position, files);
     if (!pcc->np_folder.empty()) add_own_files(np_build_of(*pcc), choice.position, files);
   } else {
-    files.insert(fs::canonical("/proc/self/exe"));
+    files.insert(this_program());
   }
   const fs::path folder = fs::is_directory(choice.name) && choice.pcc
                               ? fs::canonical(choice.name)

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/file_set.h"
 #include "core/text.h"
 #include "evaluate/study.h"
 #include "report/output_files.h"
@@ -60,10 +61,12 @@ std::string runs_csv(const std::vector<RunRecord>& runs) {
 
 void write_files(const std::filesystem::path& folder, Study& study, const std::string& json) {
   study.page.add_findings(study.findings);
-  write_text_file(folder / "summary.json", json);
-  write_text_file(folder / "runs.csv", runs_csv(study.runs));
-  for (const auto& [name, text] : study.files) write_text_file(folder / name, text);
-  write_text_file(folder / "report.html", study.page.html());
+  FileSet files;
+  files.add(folder / "summary.json", json);
+  files.add(folder / "runs.csv", runs_csv(study.runs));
+  for (const auto& [name, text] : study.files) files.add(folder / name, text);
+  files.add(folder / "report.html", study.page.html());
+  files.commit();
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/pasted.h"
 #include "core/text.h"
 
 namespace rocelab {
@@ -27,7 +28,7 @@ std::string checked_word(std::string_view word, std::string_view what, const Pos
 }  // namespace
 
 std::vector<FleetHost> read_inventory(const std::filesystem::path& file) {
-  const std::string text = read_text_file(file, {"--inventory"});
+  const std::string text = read_pasted_file(file, {"--inventory"});
   std::vector<FleetHost> hosts;
   Position at{file.string(), 0};
   for (const std::string_view line : lines_of(text)) {

@@ -84,7 +84,7 @@ FleetRow row_of(const FleetHost& host, const Visit& visit, const FleetVerb* verb
     row.note = fmt::format("No end after {:.0f} s. {}", visit.seconds, last);
   } else if (!visit.status) {
     row.note = "Interrupted.";
-  } else if (visit.status == kSshFailed) {
+  } else if (visit.status == kSshFailed && visit.output.empty()) {
     row.status = Status::kUnreachable;
     row.note = last;
   } else if (visit.status != 0) {

@@ -12,6 +12,7 @@
 #include "core/interrupts.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "core/tools.h"
 
 namespace rocelab {
 namespace {
@@ -39,8 +40,9 @@ class Visitor {
     const std::optional<int> started = start_process(
         visit.command, {}, {input.get(), output.writing.get(), errors.writing.get()}, true);
     if (!started)
-      throw InputError({visit.command[0]}, "this program cannot be started",
-                       "Install it (apt install openssh-client), or name another with --ssh.");
+      throw InputError(
+          {visit.command[0]}, "this program cannot be started",
+          fmt::format("Install it ({}), or name another with --ssh.", how_to_install("ssh")));
     group_ = *started;
     streams_ = {std::move(output.reading), std::move(errors.reading)};
     for (const Descriptor& stream : streams_) fcntl(stream.get(), F_SETFL, O_NONBLOCK);
@@ -112,24 +114,19 @@ class Visitor {
 CommandWords over_ssh(const CommandWords& ssh, const FleetHost& host,
                       const CommandWords& arguments) {
   CommandWords words = ssh;
+  // All but the first two undo what people set for logging in.
+  for (const char* const option : {"BatchMode=yes", "ConnectTimeout=10", "RequestTTY=no",
+                                   "RemoteCommand=none", "ClearAllForwardings=yes", "StdinNull=no"})
+    words.insert(words.end(), {"-o", option});
   words.insert(words.end(),
-               {"-o", "BatchMode=yes", "-o", "ConnectTimeout=10",
-                host.user.empty() ? host.name : host.user + "@" + host.name, "bash", "-s", "--"});
+               {host.user.empty() ? host.name : host.user + "@" + host.name, "bash", "-s", "--"});
   for (const std::string& argument : arguments) words.push_back(shell_word(argument));
   return words;
 }
 
 CommandWords in_lab(const std::string& lab, const FleetHost& host, const CommandWords& arguments) {
-  CommandWords words{std::filesystem::read_symlink("/proc/self/exe"),
-                     "lab",
-                     "exec",
-                     "--name",
-                     lab,
-                     host.name,
-                     "--",
-                     "bash",
-                     "-s",
-                     "--"};
+  CommandWords words{this_program(), "lab", "exec", "--name", lab,
+                     host.name,      "--",  "bash", "-s",     "--"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   return words;
 }

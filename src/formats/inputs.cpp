@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/pasted.h"
 #include "core/text.h"
 #include "formats/section.h"
 
@@ -21,8 +22,14 @@ Position position_in(const TextFile& file, size_t offset) {
 }
 
 TextFile Inputs::read(Value& value) {
+  TextFile file = read_session(value);
+  file.text = without_outer_prompts(std::move(file.text));
+  return file;
+}
+
+TextFile Inputs::read_session(Value& value) {
   const std::filesystem::path path = path_of(value);
-  TextFile file{path.string(), read_text_file(path, value.position)};
+  TextFile file{path.string(), read_session_file(path, value.position)};
   const std::string name = path.filename().string();
   value.text = fmt::format("inputs/{}", name);
   for (int attempt = 2;; ++attempt) {

@@ -34,6 +34,8 @@ class Inputs {
  public:
   // Reads the file that `value` names, and points `value` at the copy that goes with the results.
   TextFile read(Value& value);
+  // The same, but it keeps its prompts.
+  TextFile read_session(Value& value);
   void add_copy(TextFile file) { copies_.push_back(std::move(file)); }
   void remark(Position position, std::string message);
 

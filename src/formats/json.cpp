@@ -6,7 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "core/pasted.h"
 #include "core/text.h"
+#include "formats/tree_budget.h"
 
 namespace rocelab {
 namespace {
@@ -15,7 +17,9 @@ namespace {
 class TreeBuilder final : public nlohmann::json::json_sax_t {
  public:
   TreeBuilder(const std::string& text, const Position& origin)
-      : text_(text), stream_(text), position_(origin) {}
+      : text_(text), stream_(text), position_(origin) {
+    stream_.seekg(after_comments(text).data() - text.data());
+  }
 
   Value build() && {
     nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, true, true);
@@ -52,6 +56,9 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
                    const nlohmann::json::exception& error) override {
     catch_up();
     const std::string_view what = error.what();
+    const std::string_view before = trim(text_.substr(0, std::max<size_t>(counted_, 1) - 1));
+    if (before.ends_with(',') && what.find("unexpected '") != std::string_view::npos)
+      throw InputError(position_, "JSON allows no comma before this", "Remove that comma.");
     throw InputError(position_,
                      fmt::format("this is not JSON: {:.160}", what.substr(what.find(": ") + 2)),
                      "Check the commas, brackets and quotes here and just above.");
@@ -69,16 +76,12 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
   }
 
   bool add(Value::Kind kind, std::string text = {}) {
-    constexpr size_t kDeepest = 32;
     const bool in_map = !open_.empty() && open_.back()->kind == Value::Kind::kMap;
     if (!in_map) catch_up();
-    if (open_.size() > kDeepest) {
-      throw InputError(position_, "this is nested too deeply",
-                       "Check that it is the file that you meant.");
-    }
     Value& value = open_.empty() ? root_ : open_.back()->items.emplace_back();
     value = {
         kind, in_map || open_.empty() ? key_ : open_.back()->key, std::move(text), {}, position_};
+    budget_.charge(value, open_.size());
     if (kind == Value::Kind::kMap || kind == Value::Kind::kList) open_.push_back(&value);
     return true;
   }
@@ -90,12 +93,13 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
   std::string key_;
   Value root_;
   std::vector<Value*> open_;
+  TreeBudget budget_;
 };
 
 }  // namespace
 
 bool looks_like_json(std::string_view text) {
-  text = trim(text);
+  text = after_comments(text);
   if (text.starts_with('[')) text = trim(text.substr(1));
   return text.starts_with('{') && trim(text.substr(1)).find_first_of("\"}/") == 0;
 }

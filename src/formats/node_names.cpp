@@ -9,7 +9,8 @@
 
 namespace rocelab {
 
-NodeNames::NodeNames(const Topology& topology) : topology_(topology) {
+NodeNames::NodeNames(const Topology& topology, size_t most_named)
+    : topology_(topology), most_named_(most_named) {
   for (NodeId id = 0; id < topology.nodes().size(); ++id) ids_[topology.node(id).name] = id;
 }
 
@@ -35,7 +36,17 @@ std::vector<NodeId> NodeNames::nodes(std::string_view text, const Position& at) 
       throw InputError(at, "too many names", "Name each node once.");
   }
   if (ids.empty()) throw InputError(at, "no node is named", "Name one, or a range like h1-16.");
+  count(ids.size(), at);
   return ids;
+}
+
+void NodeNames::count(size_t named, const Position& at) const {
+  named_ += named;
+  if (named_ <= most_named_) return;
+  throw InputError(
+      at,
+      fmt::format("the ranges so far come to more than {} nodes", fmt::group_digits(most_named_)),
+      "Use fewer entries that name so many.");
 }
 
 void NodeNames::add_range(std::string_view range, const Position& at,
@@ -107,7 +118,11 @@ bool name_matches(std::string_view pattern, const std::string& name) {
 }
 
 std::vector<NodeId> NodeNames::hosts(const Value& value) const {
-  if (value.text == "all") return topology_.hosts();
+  if (value.text == "all") {
+    std::vector<NodeId> all = topology_.hosts();
+    count(all.size(), value.position);
+    return all;
+  }
   std::string text = value.kind == Value::Kind::kList ? "" : text_of(value);
   for (const Value& item : value.items) text += text_of(item) + ",";
 

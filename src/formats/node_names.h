@@ -13,7 +13,8 @@ namespace rocelab {
 
 class NodeNames {
  public:
-  explicit NodeNames(const Topology& topology);
+  // All the lists that it is asked for may come to `most_named` nodes.
+  explicit NodeNames(const Topology& topology, size_t most_named = SIZE_MAX);
 
   NodeId node(std::string_view name, const Position& at) const;
   // In the order written.
@@ -25,8 +26,11 @@ class NodeNames {
 
  private:
   void add_range(std::string_view range, const Position& at, std::vector<NodeId>& ids) const;
+  void count(size_t named, const Position& at) const;
 
   const Topology& topology_;
+  size_t most_named_;
+  mutable size_t named_ = 0;
   std::unordered_map<std::string_view, NodeId> ids_;
 };
 

@@ -11,15 +11,30 @@
 
 namespace rocelab {
 
+namespace {
+
+// Two words that end in a number are a point, even if its size is "n/a".
+void skip_headings(Words& words) {
+  while (!words.at_end() && (std::isalpha(static_cast<unsigned char>(words.peek().front())) != 0 ||
+                             words.peek().starts_with('('))) {
+    std::vector<Value> line;
+    do {
+      line.push_back(words.take("heading"));
+    } while (!words.at_end() && !words.at_line_start());
+    if (line.size() == 2 && plain_number(line[1].text)) {
+      refuse(line[0], fmt::format("'{}' is not a size", line[0].text),
+             "Mend it; or, if this line is a title, put '#' before it.");
+    }
+  }
+}
+
+}  // namespace
+
 SizeDistribution read_size_cdf(const TextFile& file) {
   constexpr std::string_view kLayout =
       "Give a size and a cumulative share on each line, like '10000 15'.";
   Words words(file, ",;%\"");
-  while (!words.at_end() && std::isalpha(static_cast<unsigned char>(words.peek().front())) != 0) {
-    do {
-      words.take("heading");
-    } while (!words.at_end() && !words.at_line_start());
-  }
+  skip_headings(words);
 
   SizeDistribution points;
   while (!words.at_end()) {
@@ -43,7 +58,7 @@ SizeDistribution read_size_cdf(const TextFile& file) {
   constexpr double kRounding = 1e-4;
   if (std::abs(whole - 1) > kRounding && std::abs(whole / 100 - 1) > kRounding) {
     throw InputError(words.position(), fmt::format("the distribution ends at {}", whole),
-                     "Its last share must be 100 (per cent) or 1.");
+                     "Its last share must be 100 (per cent) or 1, and sizes come first.");
   }
   for (SizePoint& point : points) point.share /= whole;
   return points;

@@ -1,4 +1,4 @@
-// Every command of a lab. Each has a line in commands.cpp.
+// Every command of a lab. Each has a line in command_list.inc.
 #pragma once
 
 #include <span>
@@ -33,13 +33,10 @@ const LabCommand* find_lab_command(std::string_view name);
 constexpr std::string_view kJumpHost = "oob-mgmt-server";
 bool is_jump_host_of(const Topology& topology, std::string_view name);
 
-Immediate lab_status, lab_login, lab_namespace, nv, ip, rdma, ibv_devices, ibv_devinfo, show_gids,
-    ibdev2netdev, cma_roce_tos, mlnx_qos, ethtool, sysfs, reboot, doca_release, pcc_counters,
-    mlxreg, mlxconfig, mlxlink, mlxfwmanager, mst;
-Waiting lab_power_cycle, lab_watch, lab_report, lab_save, capture, ping, perftest, pcc_tool,
-    doca_device_session, doca_flow_session, doca_pcc_session;
-Local local_nv, local_ip, local_ssh, local_sudo, local_hostname, local_tcpdump, local_file_tool,
-    local_modprobe, local_mount, local_attended, local_absent, local_consent, local_dpacc,
-    local_attributes_to_blob, local_pkg_config, local_builder, local_with_doca;
+#define ROCELAB_NOW(name, place, function) Immediate function;
+#define ROCELAB_WAITS(name, place, function) Waiting function;
+#define ROCELAB_LOCAL(name, function) Local function;
+#include "lab/command_list.inc"
+Local local_absent;
 
 }  // namespace rocelab

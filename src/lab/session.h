@@ -6,7 +6,7 @@
 #include <functional>
 #include <span>
 
-#include "lab/model/lab.h"
+#include "lab/lab.h"
 #include "lab/process/protocol.h"
 #include "lab/task.h"
 

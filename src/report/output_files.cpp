@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "core/text.h"
+#include "core/file_set.h"
 #include "report/ns3_outputs.h"
 #include "report/run_page.h"
 #include "report/series_tables.h"
@@ -66,34 +66,37 @@ fs::path OutputFiles::resolved_scenario_path() const {
 
 std::string OutputFiles::write(const Results& results, const std::string& summary) const {
   const Topology& topology = loaded_.scenario.topology;
+  FileSet files;
   if (ns3_) {
-    write_text_file(ns3_->fct, ns3_fct(results));
-    write_text_file(ns3_->pfc, ns3_pfc(topology, results));
-    if (!ns3_->qlen.empty()) write_text_file(ns3_->qlen, ns3_qlen(results));
+    files.add(ns3_->fct, ns3_fct(results));
+    files.add(ns3_->pfc, ns3_pfc(topology, results));
+    if (!ns3_->qlen.empty()) files.add(ns3_->qlen, ns3_qlen(results));
   }
-  if (!folder_) return ns3_ ? fmt::format("Completion times are in {}.\n", ns3_->fct.string()) : "";
+  if (!folder_) {
+    files.commit();
+    return ns3_ ? fmt::format("Completion times are in {}.\n", ns3_->fct.string()) : "";
+  }
 
   for (const auto& table :
        {std::pair("flows.csv", &flows_csv), {"ports.csv", &ports_csv}, {"qos.csv", &qos_csv}})
-    stream_text_file(*folder_ / table.first,
+    files.add_stream(*folder_ / table.first,
                      [&](std::ostream& file) { table.second(topology, results, file); });
   if (const std::optional<Series>& series = results.series) {
-    write_text_file(*folder_ / "series.csv", fabric_series_csv(*series));
-    write_text_file(*folder_ / "series_flows.csv", flow_series_csv(*series));
-    write_text_file(*folder_ / "series_queues.csv", queue_series_csv(topology, *series));
+    files.add(*folder_ / "series.csv", fabric_series_csv(*series));
+    files.add(*folder_ / "series_flows.csv", flow_series_csv(*series));
+    files.add(*folder_ / "series_queues.csv", queue_series_csv(topology, *series));
   }
-  if (loaded_.scenario.log_events_of) write_text_file(*folder_ / "events.csv", events_csv(results));
+  if (loaded_.scenario.log_events_of) files.add(*folder_ / "events.csv", events_csv(results));
   for (const TextFile& copy : loaded_.inputs.copies()) {
     fs::create_directories((*folder_ / copy.path).parent_path());
-    write_text_file(*folder_ / copy.path, copy.text);
+    files.add(*folder_ / copy.path, copy.text);
   }
-  write_text_file(resolved_scenario_path(),
-                  fmt::format("{}\n{}", kResolvedMark, loaded_.resolved_yaml));
+  files.add(resolved_scenario_path(), fmt::format("{}\n{}", kResolvedMark, loaded_.resolved_yaml));
   const fs::path log = *folder_ / "controller.log";
-  if (!results.controllers.empty() || fs::exists(log))
-    write_text_file(log, controller_log(results));
-  write_text_file(*folder_ / "summary.json", summary);
-  write_text_file(*folder_ / "report.html", run_page(loaded_, results));
+  if (!results.controllers.empty() || fs::exists(log)) files.add(log, controller_log(results));
+  files.add(*folder_ / "summary.json", summary);
+  files.add(*folder_ / "report.html", run_page(loaded_, results));
+  files.commit();
   return where_results_are(*folder_);
 }
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "formats/scenario_file.h"
+#include "formats/scenario/file.h"
 #include "run/results.h"
 
 namespace rocelab {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "formats/scenario_file.h"
+#include "formats/scenario/file.h"
 #include "run/results.h"
 
 namespace rocelab {

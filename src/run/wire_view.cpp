@@ -154,6 +154,8 @@ Envelope WireView::envelope_of(const Packet& packet) {
       .source_port = static_cast<uint16_t>(
           packet.kind == PacketKind::kCnp ? 0 : flow.source_port ^ packet.entropy),
       .destination_port = flow.is_background() ? flow.destination_port : kRoceUdpPort};
+  // Nothing else tells one CNP from the next, so they must not be the same by chance.
+  if (packet.kind == PacketKind::kCnp) envelope.ip_id = static_cast<uint16_t>(packet.sequence);
   if (const LiveFlow* const live = live_of(packet)) {
     envelope.source = (packet.is_reply() ? live->destination : live->source).address;
     envelope.destination = (packet.is_reply() ? live->source : live->destination).address;

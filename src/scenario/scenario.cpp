@@ -1,5 +1,7 @@
 #include "scenario/scenario.h"
 
+#include <bit>
+
 #include <algorithm>
 
 namespace rocelab {
@@ -54,6 +56,11 @@ PriorityMask Scenario::pauses_obeyed(LinkEnd port, bool whole_link) const {
   }
   const Pausing& pausing = qos_at(port).pausing;
   return pausing.whole_link == whole_link ? pausing.obeyed : 0;
+}
+
+Bytes roce_mtu_within(Bytes link_mtu) {
+  const Bytes room = std::min(link_mtu - kLongestRoceHeaders, 4096_B);
+  return room < 256_B ? Bytes() : 1_B * std::bit_floor(static_cast<uint32_t>(room.count()));
 }
 
 }  // namespace rocelab

@@ -189,4 +189,7 @@ struct Scenario {
   }
 };
 
+// The largest RoCE MTU that Linux would use on such a link. Zero if there is none.
+Bytes roce_mtu_within(Bytes link_mtu);
+
 }  // namespace rocelab

@@ -9,6 +9,7 @@
 
 #include "core/temp_folder.h"
 #include "core/text.h"
+#include "core/tools.h"
 #include "doca/compiler.h"
 #include "doca/sources.h"
 
@@ -27,7 +28,7 @@ struct Symbol {
 std::vector<Symbol> symbols_of(const std::string& object) {
   const auto listing = run_process({"nm", "--portability", "--line-numbers", "--radix=d", object});
   if (!listing)
-    throw InputError({"pcc check"}, "cannot run nm", "Install it: apt install binutils.");
+    throw InputError({"pcc check"}, "cannot run nm", "Install it: " + how_to_install("nm"));
   std::vector<Symbol> symbols;
   for (const std::string_view row : split(listing->output, "\n")) {
     const size_t tab = row.find('\t');

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/scenario_file.h"
+#include "formats/scenario/file.h"
 
 namespace rocelab {
 

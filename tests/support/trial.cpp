@@ -1,7 +1,7 @@
 #include "support/trial.h"
 
 #include "core/text.h"
-#include "formats/switch_config.h"
+#include "formats/switch/config.h"
 #include "run/simulation.h"
 #include "support/invariants.h"
 

@@ -10,7 +10,7 @@
 
 #include "core/temp_folder.h"
 #include "core/unit_text.h"
-#include "formats/scenario_file.h"
+#include "formats/scenario/file.h"
 #include "run/results.h"
 
 namespace rocelab {

@@ -15,7 +15,6 @@ class Reader {
 
   const MessageRun& messages() const { return messages_; }
   // One past the last packet that it has asked for, and the first of that message.
-  Psn asked_to() const { return messages_.first_of(asked_); }
   Psn last_request() const { return messages_.first_of(asked_ - 1); }
 
   // The first packet of the next message to ask for, if the send queue has room.

@@ -11,14 +11,12 @@ const Value& content_of(const Value& document) {
 
 }  // namespace
 
-bool is_air(const Value& document) {
-  return content_of(document).at("nodes").kind == Value::Kind::kMap &&
-         document.at("topology").kind == Value::Kind::kEmpty;
-}
-
-Cabling read_air(const Value& document) {
-  Cabling cabling;
+std::optional<Cabling> read_air(const TextFile& /*file*/, const Value& document) {
   const Value& content = content_of(document);
+  if (content.at("nodes").kind != Value::Kind::kMap ||
+      document.at("topology").kind != Value::Kind::kEmpty)
+    return std::nullopt;
+  Cabling cabling;
   for (const Value& node : content.at("nodes").items) {
     cabling.nodes.push_back({node.key, {node.at("function").text, node.at("os").text}});
   }

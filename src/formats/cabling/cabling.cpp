@@ -24,22 +24,26 @@ Cabling with_known_ends(Cabling cabling) {
   return cabling;
 }
 
-}  // namespace
-
-std::optional<Cabling> read_cabling(const TextFile& file) {
-  if (is_dot(file.text)) return read_dot(file);
-  const bool is_json = looks_like_json(file.text);
-  if (!is_json && !file.text.starts_with("topology:") &&
-      file.text.find("\ntopology:") == std::string::npos)
-    return std::nullopt;
+Value document_in(const TextFile& file) {
+  if (looks_like_json(file.text)) return parse_json(file.text, {file.path, 1});
+  if (!file.text.starts_with("topology:") && file.text.find("\ntopology:") == std::string::npos)
+    return {};
   if (const size_t braces = file.text.find("{{");
-      !is_json && braces != std::string::npos && file.text.find("endpoints") != std::string::npos) {
+      braces != std::string::npos && file.text.find("endpoints") != std::string::npos) {
     throw InputError(position_in(file, braces), "this file is a template",
                      "Give the file that it renders to.");
   }
-  const Value document = (is_json ? parse_json : parse_yaml)(file.text, {file.path, 1});
-  if (is_air(document)) return with_known_ends(read_air(document));
-  if (is_containerlab(document)) return with_known_ends(read_containerlab(document));
+  return parse_yaml(file.text, {file.path, 1});
+}
+
+}  // namespace
+
+std::optional<Cabling> read_cabling(const TextFile& file) {
+  const Value document = document_in(file);
+  for (CablingReader* const read : {ROCELAB_CABLING_READERS}) {
+    if (std::optional<Cabling> cabling = read(file, document))
+      return with_known_ends(std::move(*cabling));
+  }
   return std::nullopt;
 }
 

@@ -34,16 +34,13 @@ struct Cabling {
   std::vector<Link> links;
 };
 
-// Each throws an InputError for a file that is malformed.
-Cabling read_dot(const TextFile& file);
-Cabling read_air(const Value& document);
-Cabling read_containerlab(const Value& document);
+// Each gives nothing for a file of another format, and throws an InputError for a malformed one.
+// `document` is the file as JSON or YAML, and is empty if it is neither.
+using CablingReader = std::optional<Cabling>(const TextFile& file, const Value& document);
+#define ROCELAB_CABLING_READERS read_dot, read_air, read_containerlab
+CablingReader ROCELAB_CABLING_READERS;
 
-bool is_dot(std::string_view text);
-bool is_air(const Value& document);
-bool is_containerlab(const Value& document);
-
-// Empty if it is none of the three.
+// Empty if it is in none of those formats.
 std::optional<Cabling> read_cabling(const TextFile& file);
 
 }  // namespace rocelab

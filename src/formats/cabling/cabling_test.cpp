@@ -95,6 +95,22 @@ TEST_F(TopologyFile, FaultsAreRefusedWithTheirPlace) {
               AllOf(HasSubstr("s.yaml:4"), HasSubstr("swp7")));
 }
 
+TEST_F(TopologyFile, DotLosesNoCableInSilence) {
+  const std::string links = "h1:a -- leaf1:swp1; h2:a -- leaf2:swp1; leaf1:swp2 -- leaf2:swp2\n";
+  const std::string second = "leaf1:swp3 -- leaf2:swp3\n";
+  EXPECT_EQ(Trial(scenario_for("strict graph {" + links + second + "};"))
+                .scenario()
+                .topology.links()
+                .size(),
+            4);
+  EXPECT_THAT(refusal_of(scenario_for("graph {" + links + "}" + second + "}")),
+              HasSubstr("lab:2: this is not DOT"));
+  EXPECT_THAT(refusal_of(scenario_for("graph {" + links + "} graph {" + second + "}")),
+              HasSubstr("more than one graph"));
+  EXPECT_THAT(refusal_of(scenario_for("graph {" + links + "leaf1:swp4 -- leaf-3:swp1}")),
+              HasSubstr("lab:2: a name that ends in '-3' has no quotes"));
+}
+
 TEST_F(TopologyFile, AConfigFindsItsSwitchByAPromptOrAnyFolder) {
   const std::string lossy = "nv set qos roce mode lossy\n";
   EXPECT_EQ(modes_with(write("log.txt", "me@leaf2:mgmt:~$ " + lossy)), "lossless lossy");

@@ -52,11 +52,7 @@ Cabling::Node read_node(const Value& topology, const Value& node) {
     if (is_config) read.config = Value::of(bind.text.substr(0, colon), bind.position);
     if (read.config.kind == Value::Kind::kEmpty) read.config = config_in_bound_folder(bind);
   }
-  constexpr std::string_view kOwnName = "__clabNodeName__";
-  for (size_t at = 0; (at = read.config.text.find(kOwnName, at)) != std::string::npos;
-       at += node.key.size()) {
-    read.config.text.replace(at, kOwnName.size(), node.key);
-  }
+  read.config.text = replaced(read.config.text, "__clabNodeName__", node.key);
   return read;
 }
 
@@ -71,13 +67,10 @@ Cabling::End end_of(const Value& endpoint) {
 
 }  // namespace
 
-bool is_containerlab(const Value& document) {
-  return document.at("topology").at("nodes").kind == Value::Kind::kMap;
-}
-
-Cabling read_containerlab(const Value& document) {
-  Cabling cabling;
+std::optional<Cabling> read_containerlab(const TextFile& /*file*/, const Value& document) {
   const Value& topology = document.at("topology");
+  if (topology.at("nodes").kind != Value::Kind::kMap) return std::nullopt;
+  Cabling cabling;
   for (const Value& node : topology.at("nodes").items)
     cabling.nodes.push_back(read_node(topology, node));
   for (const Value& link : topology.at("links").items) {

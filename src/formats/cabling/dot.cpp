@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/pasted.h"
 #include "core/text.h"
 #include "formats/cabling/cabling.h"
 
@@ -54,33 +55,58 @@ class EdgeLines {
       R"(Write links like "leaf-01":"swp1" -- "h1":"eth1", with the quotes, inside graph { }.)");
 }
 
-}  // namespace
+using DotGraph = std::unique_ptr<Agraph_t, decltype(&agclose)>;
+
+DotGraph only_graph_in(const TextFile& file) {
+  constexpr std::string_view kStrict = "strict";
+  std::string text = file.text;
+  // A strict graph keeps one edge between two nodes, and switches often have several cables.
+  const auto start = static_cast<size_t>(after_comments(text).data() - text.data());
+  if (lower_case(text.substr(start, kStrict.size())) == kStrict) text.erase(start, kStrict.size());
+  if (trim(text).ends_with("};")) text.resize(text.rfind(';'));
+  text += '\n';
+  const std::unique_ptr<FILE, decltype(&std::fclose)> stream(
+      fmemopen(text.data(), text.size(), "r"), std::fclose);
+  DotGraph graph(agread(stream.get(), nullptr), agclose);
+  // To the end, since the library keeps what it has not used for the next file.
+  bool has_more = false;
+  while (graph != nullptr && DotGraph(agread(stream.get(), nullptr), agclose) != nullptr)
+    has_more = true;
+  if (graph == nullptr || agerrors() >= AGERR) refuse_dot(file);
+  if (has_more)
+    throw InputError({file.path}, "this file has more than one graph", "Keep one in each file.");
+  return graph;
+}
 
 bool is_dot(std::string_view text) {
-  while (!(text = trim(text)).empty()) {
-    const bool is_block = text.starts_with("/*");
-    if (!is_block && !text.starts_with("//") && !text.starts_with('#')) break;
-    const size_t end = text.find(is_block ? "*/" : "\n");
-    text.remove_prefix(end == std::string_view::npos ? text.size() : end + (is_block ? 2 : 1));
-  }
+  text = after_comments(text);
   const std::string word = lower_case(text.substr(0, text.find_first_of(" \t\n{\"")));
   return word == "graph" || word == "digraph" || word == "strict";
 }
 
-Cabling read_dot(const TextFile& file) {
+}  // namespace
+
+std::optional<Cabling> read_dot(const TextFile& file, const Value& /*document*/) {
+  if (!is_dot(file.text)) return std::nullopt;
   // The library's parser has global state.
   static std::mutex parser;
   const std::lock_guard lock(parser);
   agseterr(AGMAX);
   agreseterrors();
   agreadline(1);
-  const std::unique_ptr<Agraph_t, decltype(&agclose)> graph(agmemread(file.text.c_str()), agclose);
-  if (graph == nullptr || agerrors() >= AGERR) refuse_dot(file);
+  const DotGraph graph = only_graph_in(file);
 
   Cabling cabling;
   std::vector<Agedge_t*> edges;
   for (Agnode_t* node = agfstnode(graph.get()); node != nullptr;
        node = agnxtnode(graph.get(), node)) {
+    // The library would take leaf-3 for the two nodes "leaf" and "-3".
+    if (const std::string_view name = agnameof(node);
+        name.starts_with('-') || name.starts_with('.')) {
+      throw InputError(position_in(file, file.text.find(name)),
+                       fmt::format("a name that ends in '{}' has no quotes", name),
+                       R"(Write it like "leaf-3".)");
+    }
     cabling.nodes.push_back({agnameof(node), {attribute(node, "function"), attribute(node, "os")}});
     // To Air's own tools, `config` is a script that provisions the machine.
     const std::string config = attribute(node, "config");

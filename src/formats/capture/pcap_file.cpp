@@ -151,6 +151,14 @@ PacketFilter::PacketFilter(const std::string& expression)
   const auto format = ethernet_format(256_KiB);
   if (pcap_compile(format.get(), program_.get(), expression.c_str(), 1, 0) != 0)
     throw std::invalid_argument(pcap_geterr(format.get()));
+  // These ask a Linux kernel, and without one would match nothing.
+  constexpr uint32_t kFirstKernelField = 0xfffff000;
+  for (const bpf_insn& step : std::span(program_->bf_insns, program_->bf_len)) {
+    if (BPF_CLASS(step.code) == BPF_LD && BPF_MODE(step.code) == BPF_ABS &&
+        step.k >= kFirstKernelField)
+      throw std::invalid_argument(
+          "inbound, outbound and ifindex are not modelled; use -Q in or -Q out");
+  }
 }
 
 bool PacketFilter::accepts(roce::ByteSpan frame, Bytes length) const {

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "core/pasted.h"
 #include "core/text.h"
 #include "formats/nvue/shell.h"
 

@@ -33,19 +33,6 @@ std::string substituted(std::string_view word, const std::string& variable,
 
 }  // namespace
 
-size_t prompt_length(std::string_view text) {
-  if (text.starts_with("$ ") || text.starts_with("$\t")) return 1;
-  std::string_view word = text.substr(0, text.find_first_of(" \t\n"));
-  // Such as "[admin@leaf01 ~]$".
-  if (word.starts_with('[')) word = text.substr(0, text.substr(0, text.find('\n')).find(']') + 2);
-  const size_t sign = word.find_first_of("$#");
-  if (sign == std::string_view::npos || sign == 0 || word.find_first_of("'\"") < sign) return 0;
-  const bool ends_there = sign + 1 == word.size() || word.substr(sign + 1) == "nv";
-  const bool has_user = word.find('@') < sign;
-  return ends_there && (has_user || trim(text.substr(sign + 1, 8)).starts_with("nv ")) ? sign + 1
-                                                                                       : 0;
-}
-
 std::string host_in_prompt(std::string_view prompt) {
   const size_t at = prompt.find('@');
   if (at == std::string_view::npos) return {};

@@ -9,8 +9,6 @@ namespace rocelab {
 
 using ShellWords = std::vector<std::string>;
 
-// Of a prompt such as "cumulus@leaf01:mgmt:~$" at the start of the text, or 0.
-size_t prompt_length(std::string_view text);
 // Empty if the prompt names none.
 std::string host_in_prompt(std::string_view prompt);
 // Without its domain. An address stays whole.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/pasted.h"
 #include "core/text.h"
 #include "formats/nvue/grammar.h"
 #include "formats/nvue/script.h"

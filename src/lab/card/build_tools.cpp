@@ -4,10 +4,10 @@
 
 #include "core/process.h"
 #include "core/text.h"
+#include "core/tools.h"
 #include "doca/install_tree.h"
 #include "lab/commands.h"
 #include "lab/process/client.h"
-#include "lab/shell/shell.h"
 
 namespace rocelab {
 namespace {
@@ -18,13 +18,9 @@ constexpr const char* kMountedMark = "ROCELAB_MOUNTED";
 
 std::string needed_program(const std::string& name) {
   if (const std::optional<std::string> program = real_program(name)) return *program;
-  const std::string package = name == "ninja"   ? "ninja-build"
-                              : name == "bwrap" ? "bubblewrap"
-                                                : name;
-  throw ToolError(
-      fmt::format("{}: command not found\nrocelab: Install it outside the lab: apt install {}",
-                  name, package),
-      127);
+  throw ToolError(fmt::format("{}: command not found\nrocelab: Install it outside the lab: {}",
+                              name, how_to_install(name)),
+                  127);
 }
 
 // Another /opt is laid over the real one, so that nothing is ever made in that.

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "doca/flow/pipeline.h"
-#include "lab/model/lab.h"
+#include "lab/lab.h"
 
 namespace rocelab {
 

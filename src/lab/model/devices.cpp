@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "run/wire_view.h"
 
@@ -75,11 +74,6 @@ std::string guid_text(LinkEnd port, std::string_view separator) {
   std::string text = fmt::format("{:016x}", guid_of(port));
   for (size_t at = 12; at > 0; at -= 4) text.insert(at, separator);
   return text;
-}
-
-Bytes roce_mtu_within(Bytes link_mtu) {
-  const Bytes room = std::min(link_mtu - kLongestRoceHeaders, 4096_B);
-  return room < 256_B ? Bytes() : 1_B * std::bit_floor(static_cast<uint32_t>(room.count()));
 }
 
 }  // namespace rocelab

@@ -50,7 +50,5 @@ struct RdmaDevice {
 // "02:00:00:01:00:00"
 std::string mac_text(LinkEnd port);
 std::string guid_text(LinkEnd port, std::string_view separator);
-// The largest RoCE MTU that Linux would use on such a link. Zero if there is none.
-Bytes roce_mtu_within(Bytes link_mtu);
 
 }  // namespace rocelab

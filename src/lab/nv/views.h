@@ -1,7 +1,7 @@
 // The views of `nv show`. Each has a line in show.cpp.
 #pragma once
 
-#include "lab/model/lab.h"
+#include "lab/lab.h"
 #include "lab/nv/view.h"
 
 namespace rocelab {

@@ -6,9 +6,9 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "core/process.h"
 #include "core/text.h"
 #include "lab/model/devices.h"
-#include "lab/shell/shell.h"
 
 namespace rocelab {
 namespace {

@@ -11,30 +11,44 @@
 
 namespace rocelab {
 
-GuestImage guest_image(const OutsideSettings& guest) {
-  constexpr int kLacksPackages = 3;
+namespace {
+
+// Its progress goes to our standard error.
+ProcessResult run_image_maker(const std::vector<std::string>& arguments) {
   const TempFolder work;
   for (const EmbeddedFile& file : guest_files())
     write_text_file(work.path() / file.name, file.text);
-  std::vector<std::string> command{"bash", work.path() / "make-image.sh", cache_folder()};
-  command.insert(command.end(), guest.programs.begin(), guest.programs.end());
+  std::vector<std::string> command{"bash", work.path() / "make-image.sh"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
   Pipe output = new_pipe();
   const int builder = must(
       start_process(command, {"LC_ALL=C"}, {-1, output.writing.get(), -1}).value_or(-1), "bash");
   output.writing = {};
-  const std::string answer = output.reading.read_to_end();
-  int status = 0;
-  waitpid(builder, &status, 0);
-  if (WEXITSTATUS(status) == kLacksPackages) {
+  ProcessResult result;
+  result.output = output.reading.read_to_end();
+  waitpid(builder, &result.status, 0);
+  return result;
+}
+
+}  // namespace
+
+std::string missing_guest_packages() { return std::string(trim(run_image_maker({}).output)); }
+
+GuestImage guest_image(const OutsideSettings& guest) {
+  constexpr int kLacksPackages = 3;
+  std::vector<std::string> arguments{cache_folder()};
+  arguments.insert(arguments.end(), guest.programs.begin(), guest.programs.end());
+  const ProcessResult made = run_image_maker(arguments);
+  if (WEXITSTATUS(made.status) == kLacksPackages) {
     throw InputError(
-        guest.position, fmt::format("a soft-roce host needs Debian's {}", trim(answer)),
+        guest.position, fmt::format("a soft-roce host needs Debian's {}", trim(made.output)),
         fmt::format("Install what is missing with: sudo apt install --no-install-recommends {}",
-                    trim(answer)));
+                    trim(made.output)));
   }
-  if (status != 0)
+  if (made.status != 0)
     throw InputError(guest.position, "the guests' image could not be made",
                      "The lines above say why.");
-  const std::vector<std::string_view> paths = lines_of(answer);
+  const std::vector<std::string_view> paths = lines_of(made.output);
   return {paths.at(0), paths.at(1)};
 }
 

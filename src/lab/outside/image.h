@@ -18,5 +18,7 @@ struct GuestImage {
 
 // Builds it, with progress on standard error, unless the cache has it. Throws an InputError.
 GuestImage guest_image(const OutsideSettings& guest);
+// With spaces between them.
+std::string missing_guest_packages();
 
 }  // namespace rocelab

@@ -4,7 +4,7 @@
 
 #include "core/process.h"
 #include "core/text.h"
-#include "lab/model/lab.h"
+#include "lab/lab.h"
 #include "lab/outside/tap_device.h"
 
 namespace rocelab {

@@ -71,6 +71,14 @@ std::optional<pid_t> holder_in(const fs::path& folder) {
 
 }  // namespace
 
+std::optional<std::string> real_program(const std::string& name) {
+  for (const std::string& program : programs_called(name)) {
+    std::error_code not_a_link;
+    if (std::filesystem::read_symlink(program, not_a_link) != "rocelab") return program;
+  }
+  return std::nullopt;
+}
+
 Descriptor connect_in(const fs::path& folder, std::string_view name) {
   Descriptor connection = new_socket(0);
   return at_socket(folder, name, connection, ::connect) ? std::move(connection) : Descriptor();

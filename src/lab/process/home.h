@@ -15,6 +15,9 @@ namespace rocelab {
 // To a socket with a short name, however long its folder's. It is not open if nothing listens.
 Descriptor connect_in(const std::filesystem::path& folder, std::string_view name);
 
+// The program of that name that a lab's own stands in front of. Empty if there is none.
+std::optional<std::string> real_program(const std::string& name);
+
 class LabHome {
  public:
   // Throws an InputError for a bad name, or a folder that is not private. `folder` is for a

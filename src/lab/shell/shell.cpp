@@ -9,11 +9,6 @@
 #include "lab/process/client.h"
 
 namespace rocelab {
-namespace {
-
-std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
-
-}  // namespace
 
 void install_shell(const LabHome& home, const Topology& topology) {
   std::filesystem::remove_all(home.commands());
@@ -30,18 +25,6 @@ void install_shell(const LabHome& home, const Topology& topology) {
 }
 
 std::string shell_mark(const LabHome& home) { return "ROCELAB_FOLDER=" + home.folder().string(); }
-
-void become(std::vector<std::string> command, const std::string& program) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  execvp(program.empty() ? words[0] : program.c_str(), words.data());
-  const bool is_missing = errno == ENOENT;
-  fmt::print(stderr, "{}: {}\n", command[0],
-             is_missing ? "command not found" : std::generic_category().message(errno));
-  _exit(is_missing ? 127 : 126);
-}
 
 void enter_node(const LabHome& home, const std::string& node, std::vector<std::string> command) {
   const std::string answer = ask(home, {{}, {"lab login", node}});
@@ -64,14 +47,6 @@ void enter_node(const LabHome& home, const std::string& node, std::vector<std::s
     _exit(run_in_guest(home, std::string(login[0]), command.empty() ? Words{"bash"} : command));
   if (command.empty()) command = {"bash", "--rcfile", home.bashrc()};
   become(std::move(command));
-}
-
-std::optional<std::string> real_program(const std::string& name) {
-  for (const std::string& program : programs_called(name)) {
-    std::error_code not_a_link;
-    if (std::filesystem::read_symlink(program, not_a_link) != "rocelab") return program;
-  }
-  return std::nullopt;
 }
 
 std::optional<int> run_as_node_command(int argc, char** argv) {

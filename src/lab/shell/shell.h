@@ -19,13 +19,10 @@ void install_shell(const LabHome& home, const Topology& topology);
 // An entry in the environment of every process that was started on one of the lab's nodes.
 std::string shell_mark(const LabHome& home);
 
-// Each becomes the program, so streams, signals and the exit status are its own.
+// It becomes the program, so streams, signals and the exit status are its own.
 // Without a command, that is an interactive shell. `node` may be an address.
 [[noreturn]] void enter_node(const LabHome& home, const std::string& node,
                              std::vector<std::string> command);
-[[noreturn]] void become(std::vector<std::string> command, const std::string& program = {});
-// The program of that name that ours stands in front of. Empty if there is none.
-std::optional<std::string> real_program(const std::string& name);
 
 // If this program was called by the name of a node's command, runs it and returns its exit status.
 std::optional<int> run_as_node_command(int argc, char** argv);

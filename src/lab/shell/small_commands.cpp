@@ -1,6 +1,8 @@
 // The commands that need little or nothing of the lab.
 #include <fmt/format.h>
 
+#include "core/pasted.h"
+#include "core/process.h"
 #include "core/text.h"
 #include "formats/nvue/shell.h"
 #include "lab/card/build_tools.h"
@@ -113,7 +115,7 @@ int local_nv(const LabHome& home, const Request& typed) {
   const Words& words = request.words;
   if (words.size() == 4 && words[1] == "config" && (words[2] == "patch" || words[2] == "replace")) {
     try {
-      request.input = read_text_file(words[3], {words[3]});
+      request.input = read_session_file(words[3], {words[3]});
     } catch (const InputError& error) {
       throw ToolError(fmt::format("Error: {}. {}", error.fault(), error.mend()));
     }

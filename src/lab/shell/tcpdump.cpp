@@ -3,7 +3,9 @@
 
 #include <array>
 
+#include "core/process.h"
 #include "core/text.h"
+#include "core/tools.h"
 #include "lab/commands.h"
 #include "lab/options.h"
 #include "lab/process/client.h"
@@ -86,8 +88,13 @@ Request capture_request(const Options& options, const std::string& node) {
   // Nobody wants to watch a backlog scroll by after Ctrl-C.
   if (!options.has("write") && isatty(STDOUT_FILENO) != 0) request.words.emplace_back("--hasty");
   const std::string file = options.text("filter-file");
-  request.input = file.empty() ? fmt::format("{}", fmt::join(options.operands(), " "))
-                               : read_text_file(file, {"tcpdump"});
+  if (file.empty()) {
+    request.input = fmt::format("{}", fmt::join(options.operands(), " "));
+    return request;
+  }
+  const std::string text = read_text_file(file, {"tcpdump"});
+  for (const std::string_view line : lines_of(text))
+    request.input += fmt::format("{} ", line.substr(0, line.find('#')));
   return request;
 }
 
@@ -108,7 +115,9 @@ int local_tcpdump(const LabHome& home, const Request& request) {
   if (options.has("list-interfaces")) return relay(home, capture_request(options, request.node));
   const std::optional<std::string> real = real_program("tcpdump");
   if (!real)
-    throw ToolError("tcpdump: not installed here. Run 'apt install tcpdump' outside the lab.", 127);
+    throw ToolError(fmt::format("tcpdump: not installed here. Run '{}' outside the lab.",
+                                how_to_install("tcpdump")),
+                    127);
   // With -n, it looks up no address of the lab's on a real network.
   Words command{*real, "-n"};
   if (geteuid() == 0) command.insert(command.end(), {"-Z", "root"});
@@ -137,7 +146,8 @@ int local_tcpdump(const LabHome& home, const Request& request) {
     if (!line.starts_with("reading from file")) fmt::print(stderr, "{}\n", line);
   }
   fmt::print(stderr, "{}", counts);
-  return WIFEXITED(its_status) ? WEXITSTATUS(its_status) : 0;
+  if (WIFEXITED(its_status)) return WEXITSTATUS(its_status);
+  return WTERMSIG(its_status) == SIGPIPE ? 0 : 128 + WTERMSIG(its_status);
 }
 
 }  // namespace rocelab

@@ -1,7 +1,7 @@
 // The ports of a lab's guests and TAP devices, for `lab status`.
 #pragma once
 
-#include "lab/model/lab.h"
+#include "lab/lab.h"
 #include "report/findings_json.h"
 #include "report/terminal.h"
 

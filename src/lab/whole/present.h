@@ -1,7 +1,7 @@
 // A lab as it is now, written as a scenario.
 #pragma once
 
-#include "lab/model/lab.h"
+#include "lab/lab.h"
 
 namespace rocelab {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "lab/model/lab.h"
+#include "lab/lab.h"
 
 namespace rocelab {
 

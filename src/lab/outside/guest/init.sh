@@ -14,8 +14,10 @@ mount -t configfs configfs /sys/kernel/config
 ulimit -l unlimited
 ip link set lo up
 
-# The file has no size, so it cannot be sourced.
+# The file has no size, so it cannot be sourced. If it fails, the lab reports the console.
+set -e
 eval "$(cat /sys/firmware/qemu_fw_cfg/by_name/opt/rocelab/setup/raw)"
+set +e
 
 # The first port is for reports, and each of the others serves one command at a time.
 until ports=(/dev/vport*) && ((${#ports[@]} > ${commands:?})); do sleep 0.05; done

@@ -1,11 +1,9 @@
 #!/bin/bash
-# make-image.sh CACHE [PROGRAM|FOLDER...]
+# make-image.sh [CACHE [PROGRAM|FOLDER...]]
 # Prints the paths of a kernel and of its root, which it makes unless CACHE has it. If packages are
-# missing, it prints their names and exits with 3.
+# missing, it prints their names and exits with 3. With no argument, it only looks for those.
 set -euo pipefail
 here=$(dirname "$0")
-cache=$1
-shift
 # A lab's shell has commands of its own in front of these.
 PATH=/usr/sbin:/usr/bin:/sbin:/bin
 
@@ -27,6 +25,9 @@ if ((${#missing[@]} > 0)); then
   echo "${missing[*]}"
   exit 3
 fi
+(($# > 0)) || exit 0
+cache=$1
+shift
 
 key=$({
   stat -c '%n %s %Y' "/boot/vmlinuz-$release"
@@ -52,12 +53,13 @@ depmod -b "$root" "$release"
 
 step "2/4 rdma-core, perftest, iproute2 and tcpdump"
 mapfile -t files < <(dpkg -L "${CONTENTS[@]}" |
-  grep -E '/bin/(busybox|bash|ip|rdma|ss|ping|tcpdump|ibv?_.*|rping|ucmatose|udaddy|rdma_.*)$|/librxe-|/rxe\.driver$|^/etc/iproute2/[a-z_]+$')
+  grep -E '/bin/(busybox|bash|ip|rdma|ss|ping|tcpdump|ibv?_.*|rping|ucmatose|udaddy|rdma_.*)$|/librxe-|/rxe\.driver$|^/(etc|usr/share)/iproute2/[a-z_]+$')
 copy "${files[@]}"
 for applet in $(busybox --list); do
   [[ -e $root/bin/$applet || -e $root/usr/bin/$applet ]] || ln -s "$(printf '%s\n' "${files[@]}" | grep /busybox$)" "$root/bin/$applet"
 done
 [[ -e $root/bin/bash ]] || ln -s /usr/bin/bash "$root/bin/bash"
+ln -s /bin/env "$root/usr/bin/env"
 ln -s /bin/modprobe "$root/sbin/modprobe"
 install "$here/init.sh" "$root/init"
 for name in sudo apt-get apt ssh; do install "$here/stand-in.sh" "$root/usr/local/bin/$name"; done

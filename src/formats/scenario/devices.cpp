@@ -1,0 +1,270 @@
+// The `switches` section, and the `nodes` that depart from it or from `hosts`.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "formats/scenario/overrides.h"
+#include "formats/scenario/parts.h"
+#include "formats/section.h"
+
+namespace rocelab {
+namespace {
+
+constexpr Bytes kLargestBuffer = 1'000'000_MB;
+
+std::vector<std::string> keys_of_one_switch() {
+  std::vector<std::string> keys = keys_at("switches");
+  std::erase(keys, "configs");
+  return keys;
+}
+
+// Text, {file: PATH}, or a list of those.
+void add_configs(Value& value, Inputs& inputs, ConfigLayers& layers) {
+  if (value.kind == Value::Kind::kList) {
+    for (Value& item : value.items) add_configs(item, inputs, layers);
+  } else if (value.kind == Value::Kind::kMap) {
+    Value& files = Section(value, keys_at("switches.config")).need("file", "startup.yaml");
+    for (Value* const path : one_or_each(files)) {
+      const TextFile file = inputs.read_session(*path);
+      if (trim(file.text).empty()) {
+        inputs.remark({file.path, 1},
+                      "This config is empty, so it turns nothing on, not even RoCE.");
+      }
+      layers.push_back(read_switch_config(file.text, {file.path, 1}, inputs));
+    }
+  } else {
+    Position first_line = value.position;
+    // A block of lines begins below its key.
+    if (first_line.line > 0 && text_of(value).find('\n') != std::string::npos) ++first_line.line;
+    if (value.text.find(' ') == std::string::npos &&
+        std::filesystem::is_regular_file(path_of(value))) {
+      refuse(value, "a config is commands, and this is a path",
+             fmt::format("Write '{{file: {}}}'.", value.text));
+    }
+    layers.push_back(read_switch_config(value.text, first_line, inputs));
+  }
+}
+
+EcnForSpeed read_curve(Value& value) {
+  Section section(value, keys_at("switches.ecn"));
+  EcnForSpeed entry;
+  if (const Value* const speed = section.find("speed"))
+    entry.speed = rate_of(*speed, 1_Mbps, Rate::max());
+  entry.curve.min = bytes_of(section.get("min", "150KB"), {}, kLargestBuffer);
+  entry.curve.max = bytes_of(section.get("max", "1500KB"), entry.curve.min, kLargestBuffer);
+  entry.curve.probability = fraction_of(section.get("probability", "100%"));
+  return entry;
+}
+
+void read_ecn(Value& value, Shorthands& shorthands) {
+  if (value.kind == Value::Kind::kText) {
+    shorthands.ecn = flag_of(value);
+    return;
+  }
+  for (Value* const curve : one_or_each(value))
+    shorthands.ecn_by_speed.push_back(read_curve(*curve));
+  if (shorthands.ecn_by_speed.empty())
+    refuse(value, "this list has no thresholds", "Add some, or write 'ecn: false'.");
+}
+
+AsicProfile read_asic(Value& value, Section& section) {
+  const auto profiles = asic_profiles();
+  AsicProfile asic =
+      profiles[choice_of(section.get("asic", std::string(profiles[0].name)), names_of(profiles))];
+  Section parameters(value["asic_params"], keys_at("switches.asic_params"));
+  parameters.update("latency", asic.latency, {}, 1_ms);
+  parameters.update("buffer", asic.buffer, 16_KiB, kLargestBuffer);
+  parameters.update("cell", asic.cell, 1_B, 4096_B);
+  parameters.update("telemetry_scale", asic.telemetry_scale, 1, 1024);
+  return asic;
+}
+
+SwitchSettings read_switch(Value& value, Qos configured) {
+  Section section(value, keys_of_one_switch());
+  const AsicProfile asic = read_asic(value, section);
+  Shorthands shorthands;
+  if (Value* const ecn = section.find("ecn")) read_ecn(*ecn, shorthands);
+  if (const Value* const pfc = section.find("pfc")) shorthands.pfc = flag_of(*pfc);
+  if (const Value* const routing = section.find("routing"))
+    shorthands.adaptive_routing = choice_of(*routing, choices_at("switches.routing")) == 1;
+  return {asic, shorthands.applied_to(std::move(configured)), value.position, shorthands};
+}
+
+// A real switch has ports without cables, so a setting need only reach one of the ports that it
+// names, on one of the switches that it is for.
+class PortMentions {
+ public:
+  void add(const Topology& topology, NodeId id,
+           const std::vector<ConfiguredSwitch::PortMention>& mentions) {
+    if (mentions.empty()) return;
+    std::set<std::string> cabled;
+    for (PortId port = 0; port < topology.node(id).links.size(); ++port)
+      cabled.insert(topology.port_name({id, port}));
+    for (const auto& [port, position, is_declared] : mentions) {
+      Setting& setting =
+          settings_.try_emplace({position.source, position.line}, Setting{id, port}).first->second;
+      setting.is_used |= is_declared || cabled.contains(port);
+    }
+  }
+
+  void check(const Topology& topology) const {
+    for (const auto& [place, setting] : settings_) {
+      if (setting.is_used) continue;
+      throw InputError(
+          {place.first, place.second},
+          fmt::format("the topology gives {} no port {}", topology.node(setting.node).name,
+                      setting.port),
+          fmt::format("{} If it is there with no cable, add 'nv set interface {} type swp'.",
+                      cabled_ports(topology, setting.node), setting.port));
+    }
+  }
+
+ private:
+  struct Setting {
+    NodeId node;
+    std::string port;
+    bool is_used = false;
+  };
+  std::map<std::pair<std::string, int>, Setting> settings_;
+};
+
+class DeviceReader {
+ public:
+  DeviceReader(Value& root, Inputs& inputs, Scenario& scenario)
+      : switches_(root["switches"]), hosts_(root["hosts"]), inputs_(inputs), scenario_(scenario) {
+    Section section(switches_, keys_at("switches"));
+    common_is_implied_ = section.find("config") == nullptr;
+    const std::string_view usual = read_asic(switches_, section).default_config;
+    if (!usual.empty()) section.get("config", std::string(usual));
+    if (Value* const config = section.find("config")) add_configs(*config, inputs, common_config_);
+    common_switch_ = switches_;
+    common_switch_.erase("configs");
+    known_[{true, {}}] = add_switch({}, nullptr);
+    scenario.host_settings.push_back(read_host(hosts_));
+    known_[{false, {}}] = 0;
+  }
+
+  void read_nodes(Value& nodes, const CabledTopology& cabled, const NodeNames& names) {
+    const Topology& topology = scenario_.topology;
+    const auto whole_configs = read_whole_configs(switches_, cabled, topology, names, inputs_);
+    std::vector<Entries> entries(topology.nodes().size());
+    for (Value& entry : entries_of(nodes)) {
+      for (const NodeId id : names.nodes(entry.key, entry.position)) entries[id].push_back(&entry);
+    }
+    PortMentions mentions;
+    for (NodeId id = 0; id < entries.size(); ++id) {
+      const bool is_switch = topology.node(id).is_switch;
+      if (const auto whole = whole_configs.find(id); whole != whole_configs.end()) {
+        scenario_.settings_of_node.push_back(add_switch(entries[id], &whole->second));
+      } else {
+        const auto [known, is_new] = known_.try_emplace({is_switch, entries[id]});
+        if (is_new)
+          known->second = is_switch ? add_switch(entries[id], nullptr) : add_host(entries[id]);
+        scenario_.settings_of_node.push_back(known->second);
+      }
+      if (is_switch) mentions.add(topology, id, mentions_[scenario_.settings_of_node[id]]);
+    }
+    mentions.check(topology);
+  }
+
+  NvueConfigs nvue_configs() && { return std::move(nvue_); }
+
+ private:
+  using Entries = std::vector<Value*>;
+
+  static Value merged(Value section, const Entries& entries, const std::vector<std::string>& keys) {
+    for (Value* const entry : entries) {
+      const Section checked(*entry, keys);
+      // Choices first, since a new one drops the parameters of the old.
+      for (const bool parameters : {false, true}) {
+        for (const Value& setting : entry->items) {
+          if ((setting.key.ends_with("params") || setting.key == "pcc" || setting.key == "card" ||
+               setting.key == "guest") == parameters)
+            override_setting(section, setting);
+        }
+      }
+    }
+    return section;
+  }
+
+  uint32_t add_host(const Entries& entries) {
+    for (Value* const entry : entries) {
+      pin_controller_paths(*entry);
+      pin_guest_programs(*entry);
+    }
+    Value section = merged(hosts_, entries, keys_at("hosts"));
+    scenario_.host_settings.push_back(read_host(section));
+    return static_cast<uint32_t>(scenario_.host_settings.size() - 1);
+  }
+
+  // `whole` takes the place of the common config.
+  uint32_t add_switch(const Entries& entries, const ConfigLayers* whole) {
+    ConfigLayers layers = whole != nullptr ? *whole : common_config_;
+    const size_t first_own = whole != nullptr ? 0 : layers.size();
+    for (Value* const entry : entries) {
+      Value* const config = entry->find("config");
+      if (config == nullptr || config->kind == Value::Kind::kEmpty) continue;
+      const auto [own, is_new] = configs_.try_emplace(entry);
+      if (is_new) add_configs(*config, inputs_, own->second);
+      layers.insert(layers.end(), own->second.begin(), own->second.end());
+    }
+    ConfiguredSwitch configured =
+        layers.empty() ? ConfiguredSwitch{ns3_qos(), {}} : configure_switch(layers, inputs_);
+    if (common_is_implied_ && first_own > 0 && layers.size() > first_own)
+      remark_on_implied_roce(*layers[first_own]);
+    Value section = merged(common_switch_, entries, keys_of_one_switch());
+    scenario_.switch_settings.push_back(read_switch(section, std::move(configured.qos)));
+    scenario_.switch_settings.back().is_assumed = common_is_implied_ && layers.size() == first_own;
+    nvue_.push_back(std::move(configured.nvue));
+    mentions_.push_back(std::move(configured.mentions));
+    return static_cast<uint32_t>(scenario_.switch_settings.size() - 1);
+  }
+
+  // A saved configuration with no RoCE in it is a fault that the default below it would hide.
+  void remark_on_implied_roce(const SwitchConfig& config) {
+    const auto is_about_roce = [](const NvueEdit& edit) {
+      return edit.words.size() > 1 && edit.words[1] == "roce";
+    };
+    if (config.sonic || config.hostname().empty() ||
+        std::ranges::any_of(config.nvue, is_about_roce))
+      return;
+    inputs_.remark(config.origin,
+                   "This config does not turn RoCE on, but it lies on top of the default, which "
+                   "does. To use it alone, list it under switches.configs.");
+  }
+
+  Value& switches_;
+  Value common_switch_;
+  Value& hosts_;
+  Inputs& inputs_;
+  Scenario& scenario_;
+  ConfigLayers common_config_;
+  bool common_is_implied_ = false;
+  std::map<const Value*, ConfigLayers> configs_;
+  std::map<std::pair<bool, Entries>, uint32_t> known_;
+  std::vector<std::vector<ConfiguredSwitch::PortMention>> mentions_;  // By switch settings.
+  NvueConfigs nvue_;
+};
+
+}  // namespace
+
+NvueConfigs read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names,
+                         Inputs& inputs, Scenario& scenario) {
+  if (scenario.topology.is_loopback()) {
+    // As the tutorial's organisers measured on such cards.
+    entries_of(root["hosts"]);
+    Value& parameters = root["hosts"]["nic_params"];
+    entries_of(parameters);
+    if (parameters.find("factory_reacts") == nullptr)
+      parameters.set("factory_reacts", Value::of("false", parameters.position));
+  }
+  DeviceReader reader(root, inputs, scenario);
+  reader.read_nodes(root["nodes"], cabled, names);
+  return std::move(reader).nvue_configs();
+}
+
+}  // namespace rocelab

@@ -1,0 +1,189 @@
+#include "formats/scenario/file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "cc/builtin.h"
+#include "core/pasted.h"
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "formats/scenario/overrides.h"
+#include "formats/scenario/parts.h"
+#include "formats/section.h"
+#include "formats/yaml.h"
+
+namespace rocelab {
+namespace {
+
+// Parameters with no controller beside them are the default one's if it knows them all. Otherwise
+// they can only have been meant for the one that the flag names.
+Value implied_controller(Value& hosts, const Value& flag) {
+  const Value* const parameters = hosts.find("params");
+  const auto is_known = [](const Value& entry) {
+    return std::ranges::count(dcqcn().parameters, entry.key, &Parameter::name) > 0;
+  };
+  if (parameters == nullptr || !std::ranges::all_of(parameters->items, is_known)) return flag;
+  return Value::of(std::string(dcqcn().name), parameters->position);
+}
+
+void apply_changes(Value& root, const ScenarioChanges& changes, Inputs& inputs) {
+  entries_of(root);
+  if (const std::optional<std::string>& name = changes.controller)
+    set_controller_everywhere(root, Value::of(*name, {"controller " + *name}), inputs);
+  for (const std::string& assignment : changes.assignments) apply_assignment(root, assignment);
+  if (changes.log_events) root.set("log_events", Value::of(*changes.log_events, {"--events"}));
+  if (changes.seed) root.set("seed", Value::of(*changes.seed, {"--seed"}));
+  for (const std::string& assignment : changes.varied) apply_assignment(root, assignment, "--vary");
+  if (changes.edit) changes.edit(root, inputs);
+}
+
+// Thresholds by speed must cover every port, or one would silently never mark.
+void check_ecn_speeds(const Scenario& scenario, Value& switches) {
+  for (const Link& link : scenario.topology.links()) {
+    for (const LinkEnd end : {link.a, link.b}) {
+      if (!scenario.topology.node(end.node).is_switch) continue;
+      const Qos& qos = scenario.switch_at(end.node).qos;
+      if (qos.ecn_by_speed.empty() ||
+          qos.marking(qos.profiles[0], 0, link.cable.speed).curve.min != Bytes::max())
+        continue;
+      refuse(switches.find("ecn") != nullptr ? switches["ecn"] : switches,
+             fmt::format("no ECN thresholds are given for {}, the speed of {}",
+                         to_string(link.cable.speed), scenario.topology.place_name(end)),
+             "Add thresholds for that speed.");
+    }
+  }
+}
+
+SeriesSettings read_series(Value& value) {
+  Section section(value, keys_at("series"));
+  SeriesSettings series{.points = {}, .flows = {}, .position = value.position};
+  if (const Value* const points = section.find("points"))
+    series.points = integer_of(*points, 16, 65536);
+  if (Value* const flows = section.find("flows")) {
+    for (const Value* const flow : one_or_each(*flows))
+      series.flows.push_back(static_cast<uint32_t>(integer_of(*flow, 0, kMostFlows)));
+    std::ranges::sort(series.flows);
+    series.flows.erase(std::unique(series.flows.begin(), series.flows.end()), series.flows.end());
+  }
+  return series;
+}
+
+void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabling,
+               LoadedScenario& loaded) {
+  Inputs& inputs = loaded.inputs;
+  Scenario& scenario = loaded.scenario;
+  Section section(root, keys_at(""));
+  scenario.seed = static_cast<uint64_t>(
+      integer_of(section.get("seed", "1"), 0, std::numeric_limits<int64_t>::max()));
+  if (const Value* const stop = section.find("stop")) {
+    scenario.stop = Time(duration_of(*stop, 1_ns, kLongestRun));
+    scenario.stop_position = stop->position;
+  }
+  CabledTopology cabled =
+      read_topology(section.need("topology", "{star: {hosts: 17}}"), cabling, inputs);
+  scenario.topology = std::move(cabled.topology);
+  constexpr size_t kMostNamed = 50'000'000;
+  const NodeNames names(scenario.topology, kMostNamed);
+  loaded.nvue_configs = read_devices(root, cabled, names, inputs, scenario);
+  if (std::ranges::any_of(scenario.switch_settings, [](const SwitchSettings& settings) {
+        return settings.qos.adaptive_routing;
+      })) {
+    for (HostSettings& host : scenario.host_settings) host.nic.selective_repeat = true;
+  }
+  read_links(root["topology"], names, inputs, scenario);
+  check_ecn_speeds(scenario, root["switches"]);
+  if (Value* const routes = section.find("routes"))
+    scenario.routes = read_routes(*routes, scenario.topology, names);
+  check_outside_hosts(scenario, !changes.needs_traffic);
+  scenario.traffic = read_traffic(root["traffic"], scenario, names, inputs, changes.needs_traffic);
+  read_faults(root["faults"], names, scenario);
+  if (Value* const captures = section.find("capture"))
+    scenario.captures = read_captures(*captures, names);
+  read_commands(root["commands"], names, scenario);
+  if (Value* const series = section.find("series")) scenario.series = read_series(*series);
+  for (const ControllerCommand& command : scenario.commands) {
+    if (command.at >= scenario.stop)
+      inputs.remark(command.position, "This command comes after the run has stopped.");
+  }
+  if (const Value* const flow = section.find("log_events")) {
+    scenario.log_events_of = integer_of(*flow, 0, kMostFlows);
+    scenario.log_events_position = flow->position;
+  }
+}
+
+}  // namespace
+
+void set_controller_everywhere(Value& root, Value controller, Inputs& inputs) {
+  const std::string name = controller.text;
+  controller.key = "cc";
+  const auto is_this_one = [&](const Value& other) {
+    std::error_code missing;
+    return other.text == name || std::filesystem::equivalent(path_of(other), name, missing);
+  };
+  const auto drop_parameters = [&](Value& section, const Value& old) {
+    if (is_this_one(old)) return;
+    // A `pcc` section beside a built-in controller was waiting for this one.
+    if (find_builtin(old.text) == nullptr) section.erase("pcc");
+    if (section.find("params") == nullptr) return;
+    inputs.remark(old.position, fmt::format("The parameters given for {} are ignored, since --cc "
+                                            "chooses {}.",
+                                            old.text, name));
+    section.erase("params");
+  };
+
+  Value& hosts = root["hosts"];
+  entries_of(hosts);
+  const Value common =
+      hosts.find("cc") != nullptr ? hosts["cc"] : implied_controller(hosts, controller);
+  drop_parameters(hosts, common);
+  hosts.set("cc", controller);
+  for (Value& node : entries_of(root["nodes"])) {
+    drop_parameters(node, node.find("cc") != nullptr ? node["cc"] : common);
+    node.erase("cc");
+  }
+}
+
+LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& changes) {
+  LoadedScenario loaded;
+  loaded.name = std::filesystem::path(file.path).filename();
+  Value root;
+  if (is_ns3_config(file)) {
+    Ns3Config config = read_ns3_config(file, loaded.inputs);
+    root = std::move(config.scenario);
+    loaded.ns3_outputs = config.outputs;
+    loaded.scenario.log_pauses = true;
+    loaded.scenario.queue_sampling = config.queue_sampling;
+  } else {
+    root = parse_yaml(file.text, {file.path, 1});
+    if (root.kind != Value::Kind::kMap) {
+      refuse(root, "this is neither a YAML scenario nor an ns-3 config",
+             "A scenario has at least 'topology:' and 'traffic:'; see examples/incast.yaml.");
+    }
+  }
+  read_scenario_tree(std::move(root), changes, nullptr, loaded);
+  return loaded;
+}
+
+void read_scenario_tree(Value root, const ScenarioChanges& changes, const Cabling* cabling,
+                        LoadedScenario& loaded) {
+  apply_changes(root, changes, loaded.inputs);
+  read_tree(root, changes, cabling, loaded);
+
+  const std::vector<std::string> order = keys_at("");
+  root.items.sort([&](const Value& a, const Value& b) {
+    return std::ranges::find(order, a.key) < std::ranges::find(order, b.key);
+  });
+  loaded.resolved_yaml = to_yaml(root);
+}
+
+TextFile read_named_file(const std::filesystem::path& path) {
+  return {path.string(), read_pasted_file(path, {path.string()})};
+}
+
+LoadedScenario load_scenario(const std::filesystem::path& path, const ScenarioChanges& changes) {
+  return read_scenario(read_named_file(path), changes);
+}
+
+}  // namespace rocelab

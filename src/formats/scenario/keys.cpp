@@ -1,0 +1,325 @@
+#include "formats/scenario/keys.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "core/text.h"
+#include "scenario/collective.h"
+#include "scenario/controller_choice.h"
+#include "scenario/profiles.h"
+
+namespace rocelab {
+namespace {
+
+using ScenarioKeys = std::vector<ScenarioKey>;
+using enum ScenarioKey::Form;
+
+ScenarioKeys joined(ScenarioKeys first, const ScenarioKeys& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+ScenarioKeys topology_keys() {
+  const ScenarioKeys cable{{"speed", kRate, "Of hosts' links, or of this one"},
+                           {"delay", kTime, "One way. Switches size their headroom for it"},
+                           {"cable", kText, "A length such as 5m, instead of a delay"}};
+  const ScenarioKeys shapes{
+      {"star", kSection, "Hosts on one switch", {{"hosts", kWhole, "How many"}}},
+      {"direct", kSection, "h0 cabled to h1"},
+      {"leaf_spine",
+       kSection,
+       "Two tiers",
+       {{"leaves", kWhole, "How many"},
+        {"spines", kWhole, "How many"},
+        {"hosts_per_leaf", kWhole, "How many"}}},
+      {"fat_tree", kSection, "Three tiers", {{"k", kWhole, "Ports on each switch; even"}}},
+      {"rail",
+       kSection,
+       "A rail-optimised fabric",
+       {{"servers", kWhole, "How many"},
+        {"rails", kWhole, "NICs in each server"},
+        {"spines", kWhole, "How many"},
+        {"servers_per_leaf", kWhole, "How many"}}},
+      {"loopback", kSection, "Cards with their two ports joined", {{"cards", kWhole, "How many"}}},
+      {"file", kText, "DOT, NVIDIA Air, containerlab or ns-3"}};
+  return joined(joined(shapes, cable),
+                {{"uplink_speed", kRate, "Of links between switches"},
+                 {"loss", kShare, "The chance that any link loses a frame"},
+                 {"links", kList, "Links that differ from the rest",
+                  joined({{"link", kTexts, "Two nodes, or a port"}}, cable)},
+                 {"switches", kTexts, "Nodes of the file to take for switches"},
+                 {"hosts", kTexts, "Nodes of the file to take for hosts"},
+                 {"leave_out", kTexts, "Nodes of the file to ignore"}});
+}
+
+ScenarioKeys switch_keys() {
+  return {{"asic", kChoice, "The switch chip", {}, names_of(asic_profiles())},
+          {"asic_params",
+           kSection,
+           "Changes to the chip's profile",
+           {{"latency", kTime, "Of its pipeline"},
+            {"buffer", kSize, "All of its packet memory"},
+            {"cell", kSize, "The unit of that memory"},
+            {"telemetry_scale", kWhole, "Multiplies the units of HPCC's records"}}},
+          {"config", kLoose, "NVUE or SONiC, as text", {{"file", kTexts, "Or in files"}}},
+          {"ecn",
+           kLoose,
+           "false, or thresholds that override the config",
+           {{"speed", kRate, "The ports that they are for"},
+            {"min", kSize, "Marking begins here"},
+            {"max", kSize, "Above this, all are marked"},
+            {"probability", kShare, "Of a mark, just below max"}}},
+          {"pfc", kFlag, "Overrides the config, for priority 3"},
+          {"routing", kChoice, "How equal paths are shared", {}, {"ecmp", "adaptive"}}};
+}
+
+ScenarioKeys nic_keys() {
+  return {
+      {"latency", kTime, "From the wire to the transport"},
+      {"send_depth", kWhole, "Messages outstanding on a queue pair"},
+      {"ack_every", kWhole, "Packets for each ACK"},
+      {"ack_timeout", kTime, "The retransmission timer; 0 is none"},
+      {"retry_limit", kWhole, "How often it may fire in a row"},
+      {"repair_timeout", kTime, "The shorter timer after a NAK; 0 is none"},
+      {"cnp_interval", kTime, "The least time between a queue pair's CNPs"},
+      {"window", kChoice, "A limit on bytes in flight", {}, {"none", "fixed", "scaled", "auto"}},
+      {"paced", kFlag, "false ignores the controller's rate"},
+      {"acks_obey_pause", kFlag, "false lets ACKs leave a paused port"},
+      {"ack_after", kSize, "Until so much, only the ends of chunks are acknowledged"},
+      {"chunk", kSize, "ns-3's unit of acknowledgement"},
+      {"rewind_to_chunk", kFlag, "A NAK goes back to the chunk's start"},
+      {"baseline",
+       kChoice,
+       "Where base RTT and ideal time come from",
+       {},
+       {"path", "ns3-pair", "ns3-largest"}},
+      {"selective_repeat", kFlag, "Keep what comes out of order"},
+      {"reorder_time", kTime, "How long a packet may be missing"},
+      {"spray", kFlag, "Give each packet its own path"},
+      {"sets_ect", kFlag, "false sends the ToS as it is"},
+      {"factory_reacts", kFlag, "false has the card's own DCQCN only count CNPs"},
+      {"closed_loop", kFlag, "false takes CNPs, pacing and PFC from a real host"},
+      {"burst_packets", kWhole, "Packets in one TX event"},
+      {"handler_time", kTime, "What a call of a PCC program takes"},
+      {"merge_time", kTime, "Events so close become one"},
+      {"print_time", kTime, "What a print takes"},
+      {"event_interval", kTime, "The least time between TX events"},
+      {"clock_start", kTime, "What the NIC's clock reads at time 0"},
+      {"clock_spread", kTime, "A random part of this is added to it"},
+      {"answers_probes",
+       kChoice,
+       "What it does with an RTT probe",
+       {},
+       {"with-times", "without-times", "never"}},
+      {"probe_loss", kShare, "The probes that it misses"}};
+}
+
+ScenarioKeys controller_keys() {
+  return {{"cc", kText, "A controller's name, or a folder of PCC code", {}, controller_names()},
+          {"params", kTable, "The controller's parameters, by name"},
+          {"pcc",
+           kSection,
+           "How a PCC program is built and set up",
+           {{"doca", kText, "The release to build for, such as 2.9"},
+            {"defines", kTexts, "Macros, as NAME or NAME=VALUE"},
+            {"include", kTexts, "More folders of headers"},
+            {"exclude", kTexts, "Files not to compile"},
+            {"optimize", kFlag, "false helps a debugger"},
+            {"sanitize", kFlag, "Build it with AddressSanitizer"},
+            {"np", kText, "The folder of a notification-point program"},
+            {"probe", kChoice, "The format of RTT probes", {}, {"ccmad", "ifa1", "ifa2"}},
+            {"answered_by", kChoice, "What answers a probe", {}, {"auto", "hardware", "np"}},
+            {"hop_limit", kWhole, "Of IFA probes"},
+            {"slot", kText, "The slot that flows negotiate, or none"},
+            {"port", kWhole, "The card's port that carries the flows"},
+            {"context", kChoice, "What shares a context", {}, {"auto", "destination", "qp"}},
+            {"parameter_writes",
+             kChoice,
+             "How parameters reach the program",
+             {},
+             {"bulk", "each-at-index", "each-at-zero"}},
+            {"store_parameters", kFlag, "Store those that its callback accepts"},
+            {"trace_formats", kTexts, "A printf format for each trace"}}}};
+}
+
+ScenarioKeys host_keys() {
+  return joined(
+      {{"nic", kChoice, "The NIC's profile", {}, names_of(nic_profiles())},
+       {"nic_params", kSection, "Changes to that profile", nic_keys()},
+       {"tos", kWhole, "Of its data; 106 is DSCP 26"},
+       {"ack_tos", kWhole, "Of its ACKs"},
+       {"cnp_tos", kWhole, "Of its CNPs"},
+       {"trust", kChoice, "Where the NIC gets its priority", {}, {"dscp", "pcp"}},
+       {"priority", kText, "With trust: pcp; 0 to 7, or none"},
+       {"dscp_priorities", kTable, "Priorities by DSCP"},
+       {"pfc", kTexts, "The priorities that it pauses; false, or link"},
+       {"vlan", kWhole, "Tags its link with this id"},
+       {"mtu", kSize, "Of its Ethernet interface"},
+       {"roce_mtu", kSize, "The payload of a packet"},
+       {"message", kText, "The size of each RDMA WRITE, or flow"},
+       {"device", kTexts, "In a lab, the RDMA device of each port"},
+       {"address", kTexts, "In a lab, the addresses of each port"},
+       {"cm_tos", kWhole, "In a lab, the default ToS of RDMA-CM"},
+       {"card",
+        kSection,
+        "A BlueField in a lab",
+        {{"doca", kText, "Its DOCA release"}, {"mlxconfig", kTable, "Its firmware settings"}}},
+       {"guest",
+        kSection,
+        "With nic: soft-roce",
+        {{"memory", kSize, "The guest's"},
+         {"kvm", kFlag, "Use KVM, and not software emulation"},
+         {"rxe", kFlag, "false leaves adding rxe0 to you"},
+         {"programs", kTexts, "Programs and files to put in it"}}},
+       {"tap", kTexts, "With nic: tap, the device of each port"}},
+      controller_keys());
+}
+
+// Each key once. Where hosts and switches both have it, the host's form takes in the switch's.
+ScenarioKeys node_keys() {
+  ScenarioKeys keys = host_keys();
+  for (ScenarioKey& key : switch_keys()) {
+    if (std::ranges::count(keys, key.name, &ScenarioKey::name) == 0) keys.push_back(std::move(key));
+  }
+  return keys;
+}
+
+ScenarioKeys traffic_keys() {
+  const ScenarioKey from{"from", kTexts, "The senders, such as h1-16"};
+  const ScenarioKey to{"to", kTexts, "The receivers"};
+  const ScenarioKey hosts{"hosts", kTexts, "Those that take part; the default is all"};
+  const ScenarioKey size{"size", kSize, "For each queue pair; without it, they send until stop"};
+  const ScenarioKey start{"start", kTime, "When it begins"};
+  const ScenarioKey qps{"qps", kWhole, "Queue pairs between each two hosts"};
+  const ScenarioKey tos{"tos", kWhole, "Of its packets"};
+  const ScenarioKey slot{"slot", kText, "The PCC slot that its flows negotiate"};
+  const ScenarioKey duration{"duration", kTime, "How long it lasts"};
+  const auto all = [](const auto& names) {
+    return std::vector<std::string>(names.begin(), names.end());
+  };
+  return {
+      {"flows",
+       kSection,
+       "From each sender to each receiver",
+       {from, to, size, start, qps, slot, tos}},
+      {"permutation", kSection, "Each sends to one other", {hosts, size, start, qps, slot}},
+      {"poisson",
+       kSection,
+       "Flows that start at random",
+       {hosts,
+        {"sizes", kLoose, "A distribution's name, one size, or a path", {{"file", kText, "A CDF"}}},
+        {"load", kShare, "Payload, as a share of line rate"},
+        duration,
+        start,
+        {"incast",
+         kSection,
+         "Incasts on top",
+         {{"senders", kWhole, "In each"},
+          {"size", kSize, "From each sender"},
+          {"load", kShare, "Of all the hosts' capacity"}}},
+        slot}},
+      {"collective",
+       kSection,
+       "Flows that wait on each other",
+       {{"op", kText, "The operation", {}, all(Collective::kOpNames)},
+        {"algorithm", kText, "How it is done", {}, all(Collective::kMethodNames)},
+        hosts,
+        {"size", kSize, "As nccl-tests counts it"},
+        {"rails", kWhole, "Neighbouring ranks that share a server"},
+        {"channels", kWhole, "Copies of the algorithm that share the data"},
+        {"chunk", kSize, "The largest piece that is passed on"},
+        {"iterations", kWhole, "Timed ones"},
+        {"warmup", kWhole, "Untimed ones before them"},
+        {"compute", kTime, "The gap after each"},
+        start,
+        slot}},
+      {"trace", kSection, "Flows from a file", {{"file", kText, "In ns-3's format"}, slot}},
+      {"background",
+       kSection,
+       "UDP that ignores marks and losses",
+       {from, to, {"rate", kRate, "The default is line rate"}, tos, start, duration}}};
+}
+
+ScenarioKeys fault_kinds() {
+  const ScenarioKeys span{{"at", kTime, "When it begins"}, {"until", kTime, "When it ends"}};
+  return {{"link", kSection, "A fault of a link",
+           joined({{"link", kTexts, "[a, b] is what a sends to b; or a port"},
+                   {"drop", kShare, "The chance of losing each frame"},
+                   {"mark", kShare, "The chance of marking each frame CE"},
+                   {"down", kFlag, "Both directions fail"},
+                   {"cable", kText, "Its true length, whatever its switches believe"},
+                   {"mtu", kSize, "It carries nothing longer"}},
+                  span)},
+          {"host", kSection, "A fault of hosts",
+           joined({{"host", kTexts, "Which"},
+                   {"receive_rate", kRate, "They take frames no faster"},
+                   {"pause_storm", kFlag, "They pause their switch without end"}},
+                  span)}};
+}
+
+ScenarioKeys command_kinds() {
+  const ScenarioKeys common{{"at", kTime, "When"},
+                            {"hosts", kTexts, "On which; the default is all"}};
+  return {{"change", kSection, "Another controller", joined(common, controller_keys())},
+          {"message", kSection, "Something for a running PCC program",
+           joined(common, {{"params", kTable, "Parameters to set"},
+                           {"port", kWhole, "Only on this port of the card"},
+                           {"slot", kText, "In this slot"},
+                           {"mailbox", kLoose, "32-bit words", {{"hex", kText, "Or bytes"}}},
+                           {"to", kChoice, "Which of its programs", {}, {"rp", "np"}}})}};
+}
+
+// In the order of the resolved scenario.
+ScenarioKeys top_keys() {
+  return {{"seed", kWhole, "Fixes every random choice"},
+          {"stop", kTime, "Without it, the run ends when its last flow does"},
+          {"topology", kSection, "One shape, and its links", topology_keys()},
+          {"switches", kSection, "Every switch",
+           joined(switch_keys(), {{"configs", kLoose, "Each switch's own file"}})},
+          {"hosts", kSection, "Every host", host_keys()},
+          {"nodes", kByNode, "Overrides, by name or range", node_keys()},
+          {"routes",
+           kList,
+           "Static routes",
+           {{"at", kText, "A switch"}, {"to", kTexts, "Hosts"}, {"via", kText, "Its neighbour"}}},
+          {"traffic", kList, "What is sent; one kind in each entry", traffic_keys()},
+          {"faults", kKinds, "What goes wrong", fault_kinds()},
+          {"capture",
+           kList,
+           "Ports to write as pcap, into the output folder",
+           {{"at", kText, "A port, such as sw0:swp1"},
+            {"file", kText, "A plain name"},
+            {"snap_length", kSize, "Kept of each frame"},
+            {"from", kTime, "When it begins"},
+            {"until", kTime, "When it ends"}}},
+          {"commands", kKinds, "Changes to controllers during the run", command_kinds()},
+          {"series",
+           kSection,
+           "The time series",
+           {{"points", kWhole, "The most that each may have"}, {"flows", kTexts, "Ids to follow"}}},
+          {"log_events", kWhole, "The flow whose PCC events go to events.csv"}};
+}
+
+}  // namespace
+
+const ScenarioKey& scenario_key(std::string_view path) {
+  static const ScenarioKey root{"scenario", kSection, "A RoCEv2 fabric and its traffic",
+                                top_keys()};
+  const ScenarioKey* key = &root;
+  for (const std::string_view name : split(path, ".")) {
+    const auto found = std::ranges::find(key->keys, name, &ScenarioKey::name);
+    if (found == key->keys.end()) throw std::logic_error("no scenario key " + std::string(path));
+    key = &*found;
+  }
+  return *key;
+}
+
+std::vector<std::string> keys_at(std::string_view path) {
+  return names_of(scenario_key(path).keys);
+}
+
+const std::vector<std::string>& choices_at(std::string_view path) {
+  return scenario_key(path).choices;
+}
+
+}  // namespace rocelab

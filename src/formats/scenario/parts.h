@@ -1,0 +1,53 @@
+// The readers of a scenario's sections, one file each.
+#pragma once
+
+#include <vector>
+
+#include "formats/cabling/to_topology.h"
+#include "formats/inputs.h"
+#include "formats/node_names.h"
+#include "formats/scenario/keys.h"
+#include "formats/switch/config.h"
+#include "formats/value.h"
+#include "scenario/scenario.h"
+
+namespace rocelab {
+
+// `given` takes the place of a shape or a file.
+CabledTopology read_topology(Value& value, const Cabling* given, Inputs& inputs);
+// Reads `hosts`, `switches` and `nodes`. `cabled` says what the topology file did.
+NvueConfigs read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names,
+                         Inputs& inputs, Scenario& scenario);
+// Reads `switches.configs`, and rewrites it as a map that names every such switch's files.
+std::map<NodeId, ConfigLayers> read_whole_configs(Value& switches, const CabledTopology& cabled,
+                                                  const Topology& topology, const NodeNames& names,
+                                                  Inputs& inputs);
+// Sets speeds and states from the switches' configs, and then reads `topology.links`.
+void read_links(Value& topology, const NodeNames& names, Inputs& inputs, Scenario& scenario);
+// [a, b], where each is a node or a port. Every link that fits, from a's end.
+std::vector<LinkEnd> read_link(const Value& value, const Topology& topology,
+                               const NodeNames& names);
+std::vector<StaticRoute> read_routes(Value& value, const Topology& topology,
+                                     const NodeNames& names);
+std::vector<Capture> read_captures(Value& value, const NodeNames& names);
+HostSettings read_host(Value& value);
+// A program is built for `release` unless it asks for another.
+ControllerChoice read_controller(Value& host, const NicProfile& nic, DocaRelease release = {});
+// Makes the folders that a host's section names absolute, since the resolved scenario lives
+// elsewhere.
+void pin_controller_paths(Value& host);
+void pin_guest_programs(Value& host);
+// After the host's NIC and its parameters.
+void read_outside(Value& value, HostSettings& host);
+// Checks that each such port has what it needs. Only a lab `may_have_any`.
+void check_outside_hosts(const Scenario& scenario, bool may_have_any);
+DocaRelease release_of(const Value& value);
+uint8_t slot_of(const Value& value);
+std::vector<Setting> settings_of(Value& value);
+void read_commands(Value& value, const NodeNames& names, Scenario& scenario);
+Collective read_collective(Value& value, const Topology& topology, const NodeNames& names);
+std::vector<Traffic> read_traffic(Value& value, const Scenario& scenario, const NodeNames& names,
+                                  Inputs& inputs, bool is_required);
+void read_faults(Value& value, const NodeNames& names, Scenario& scenario);
+
+}  // namespace rocelab

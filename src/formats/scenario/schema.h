@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace rocelab {
+
+// A JSON Schema (draft 7) of the scenario, for editors. What it refuses, the reader refuses too,
+// except for a choice that is not in lower case.
+std::string scenario_schema();
+
+}  // namespace rocelab

@@ -1,0 +1,175 @@
+#include <fmt/format.h>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "formats/ns3/files.h"
+#include "formats/scenario/parts.h"
+#include "formats/section.h"
+#include "formats/words.h"
+
+namespace rocelab {
+namespace {
+
+uint32_t count_in(Section& section, std::string_view key, int64_t least, std::string_view example) {
+  return static_cast<uint32_t>(integer_of(section.need(key, example), least, kMostNodes - 1));
+}
+
+void check_size(const Value& shape, int64_t nodes, int64_t links) {
+  if (nodes <= kMostNodes && links <= kMostLinks) return;
+  refuse(
+      shape,
+      fmt::format("this topology has {} and {}", count_of(nodes, "node"), count_of(links, "link")),
+      fmt::format("Make it smaller: the limits are {} and {}.", count_of(kMostNodes, "node"),
+                  count_of(kMostLinks, "link")));
+}
+
+Cable read_cable(Value& value, Section& section) {
+  Cable cable;
+  cable.speed = rate_of(section.get("speed", "100G"), kSlowestLink, kFastestLink);
+  if (section.find("cable") == nullptr) {
+    cable.sized_for = cable.delay =
+        duration_of(section.get("delay", "1us"), kShortestDelay, kLongestDelay);
+    return cable;
+  }
+  // A flag wins over the other spelling in the file.
+  if (const Value* const delay = section.find("delay")) {
+    const bool delay_is_flag = delay->position.line == 0;
+    if (delay_is_flag != (value["cable"].position.line == 0)) {
+      value.erase(delay_is_flag ? "cable" : "delay");
+      return read_cable(value, section);
+    }
+  }
+  section.one_of({"delay", "cable"});
+  adjust_cable(cable, value);
+  return cable;
+}
+
+Topology read_ns3_file(const TextFile& file, Section& section, double loss, Inputs& inputs) {
+  Words words(file);
+  if (!words.at_end() && !plain_number(words.peek())) {
+    throw InputError(words.position(), "this is not a topology file of a kind that is read",
+                     "They are DOT, NVIDIA Air JSON, containerlab YAML and ns-3's.");
+  }
+  for (const char* const key :
+       {"speed", "uplink_speed", "delay", "cable", "switches", "hosts", "leave_out"}) {
+    if (const Value* const given = section.find(key)) {
+      refuse(*given, fmt::format("'{}' does not go with an ns-3 topology file", key),
+             "Remove it: that file gives its own.");
+    }
+  }
+  return read_ns3_topology(file, loss, inputs);
+}
+
+NodeRoles read_roles(Section& section, const Cabling& cabling) {
+  // To look names up before it is known which of them will stay.
+  Topology everything;
+  for (const Cabling::Node& node : cabling.nodes) everything.add_node(node.name, false);
+  const NodeNames names(everything);
+  NodeRoles roles;
+  for (const auto& [key, role] : {std::pair{"switches", NodeRole::kSwitch},
+                                  {"hosts", NodeRole::kHost},
+                                  {"leave_out", NodeRole::kLeftOut}}) {
+    const Value* const given = section.find(key);
+    if (given == nullptr) continue;
+    for (const NodeId id : names.hosts(*given)) roles[everything.node(id).name] = role;
+  }
+  return roles;
+}
+
+Topology read_leaf_spine(Value& shape, const Cable& downlink, const Cable& uplink) {
+  Section section(shape, keys_at("topology.leaf_spine"));
+  const uint32_t leaves = count_in(section, "leaves", 1, "4");
+  const uint32_t spines = count_in(section, "spines", 0, "2");
+  const uint32_t hosts = count_in(section, "hosts_per_leaf", 1, "8");
+  check_size(shape, int64_t{leaves} * (hosts + 1) + spines, int64_t{leaves} * (hosts + spines));
+  return make_leaf_spine(leaves, spines, hosts, downlink, uplink);
+}
+
+Topology read_rail(Value& shape, const Cable& downlink, const Cable& uplink) {
+  Section section(shape, keys_at("topology.rail"));
+  const uint32_t servers = count_in(section, "servers", 2, "16");
+  const uint32_t rails = count_in(section, "rails", 1, "8");
+  const uint32_t spines = count_in(section, "spines", 0, "4");
+  section.get("servers_per_leaf", std::to_string(std::min(servers, 32U)));
+  const uint32_t per_leaf = count_in(section, "servers_per_leaf", 1, "32");
+  const int64_t leaves = int64_t{(servers + per_leaf - 1) / per_leaf} * rails;
+  check_size(shape, int64_t{servers} * rails + leaves + spines,
+             int64_t{servers} * rails + leaves * spines);
+  return make_rail_optimised(servers, rails, per_leaf, spines, downlink, uplink);
+}
+
+Topology read_fat_tree(Value& shape, const Cable& downlink, const Cable& uplink) {
+  Section section(shape, keys_at("topology.fat_tree"));
+  const int64_t k = count_in(section, "k", 2, "8");
+  if (k % 2 != 0) {
+    refuse(shape, fmt::format("a fat tree's k must be even, and {} is not", k),
+           fmt::format("Use {} or {}.", k - 1, k + 1));
+  }
+  check_size(shape, k * k * k / 4 + 5 * k * k / 4, 3 * k * k * k / 4);
+  return make_fat_tree(static_cast<uint32_t>(k), downlink, uplink);
+}
+
+Topology read_shape(Value& shape, Section& section, const Cable& downlink, const Cable& uplink) {
+  for (const char* const key : {"switches", "hosts", "leave_out"}) {
+    if (const Value* const given = section.find(key)) {
+      refuse(*given, fmt::format("topology.{} is for the nodes of a topology file", key),
+             fmt::format("Check its indentation: it may belong under '{}', or at the top.",
+                         shape.key));
+    }
+  }
+  if (shape.key == "direct") {
+    const Section no_keys(shape, {});
+    return make_direct(downlink);
+  }
+  if (shape.key == "loopback") {
+    constexpr int64_t kMostCards = 1000;
+    Section loopback(shape, keys_at("topology.loopback"));
+    return make_loopback(
+        static_cast<uint32_t>(integer_of(loopback.get("cards", "1"), 1, kMostCards)), downlink);
+  }
+  if (shape.key == "star") {
+    Section star(shape, keys_at("topology.star"));
+    return make_star(count_in(star, "hosts", 2, "17"), downlink);
+  }
+  if (shape.key == "rail") return read_rail(shape, downlink, uplink);
+  return shape.key == "leaf_spine" ? read_leaf_spine(shape, downlink, uplink)
+                                   : read_fat_tree(shape, downlink, uplink);
+}
+
+}  // namespace
+
+CabledTopology read_topology(Value& value, const Cabling* given, Inputs& inputs) {
+  Section section(value, keys_at("topology"));
+  Value& shape = given != nullptr ? value
+                                  : section.one_of({"star", "direct", "leaf_spine", "fat_tree",
+                                                    "rail", "loopback", "file"});
+  const double loss = fraction_of(section.get("loss", "0%"));
+  std::optional<Cabling> cabling;
+  if (given != nullptr) {
+    cabling = *given;
+  } else if (shape.key == "file") {
+    const TextFile file = inputs.read(shape);
+    cabling = read_cabling(file);
+    if (!cabling) return {read_ns3_file(file, section, loss, inputs)};
+  }
+
+  Cable downlink = read_cable(value, section);
+  downlink.loss = loss;
+  Cable uplink = downlink;
+  if (const Value* const speed = section.find("uplink_speed")) {
+    uplink.speed = rate_of(*speed, kSlowestLink, kFastestLink);
+  }
+  if (shape.key != "direct" && shape.key != "loopback" && shape.key != "star")
+    section.get("uplink_speed", value["speed"].text);
+  if (!cabling) return {read_shape(shape, section, downlink, uplink)};
+
+  check_size(shape, std::ssize(cabling->nodes), std::ssize(cabling->links));
+  CabledTopology made = to_topology(*cabling, read_roles(section, *cabling), downlink, uplink);
+  if (made.topology.links().empty()) {
+    refuse(shape, "the topology has no links, once its management network is left out",
+           "Name any nodes that were mistaken for it under topology.switches or topology.hosts.");
+  }
+  return made;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,81 @@
+#include "install/examples.h"
+
+#include <fmt/format.h>
+
+#include "core/text.h"
+#include "course/file_tree.h"
+#include "doca/sources.h"
+#include "report/output_files.h"
+#include "report/terminal.h"
+
+namespace rocelab {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_listed(const EmbeddedFile& file) {
+  return file.name.starts_with("examples/")
+             ? file.name.ends_with(".yaml") || file.name.ends_with("/config.txt")
+             : file.name.ends_with("/lab.yaml");
+}
+
+std::string first_sentence(std::string_view text) {
+  std::string comment;
+  for (const std::string_view line : lines_of(text)) {
+    if (!line.starts_with("# ")) break;
+    comment += line.substr(1);
+  }
+  comment += ' ';
+  return std::string(trim(
+      comment.substr(0, std::min({comment.find(". "), comment.find(": "), comment.find("? ")}))));
+}
+
+}  // namespace
+
+std::string list_examples() {
+  Rows rows;
+  for (const EmbeddedFile& file : example_files()) {
+    if (!is_listed(file)) continue;
+    // ns-3 itself has no comments.
+    rows.push_back({std::string(file.name), file.name.ends_with(".txt")
+                                                ? "Input for the HPCC ns-3 simulator"
+                                                : first_sentence(file.text)});
+  }
+  return terminal_table(rows);
+}
+
+std::string_view example_text(const std::string& name) {
+  std::vector<std::string> known;
+  for (const EmbeddedFile& file : example_files()) {
+    const std::string path = "/" + std::string(file.name);
+    if (path.ends_with("/" + name) || path.ends_with("/" + name + ".yaml")) return file.text;
+    if (is_listed(file) && file.name.starts_with("examples/"))
+      known.push_back(fs::path(file.name).lexically_relative("examples").replace_extension());
+  }
+  throw InputError({"examples"}, fmt::format("there is no example '{}'", name),
+                   suggest(name, known));
+}
+
+void copy_examples(const fs::path& folder) {
+  std::vector<EmbeddedFile> wanted;
+  for (const auto files : {example_files(), controller_files()}) {
+    for (const EmbeddedFile& file : files) {
+      const fs::path path = folder / file.name;
+      if (!fs::exists(path)) {
+        wanted.push_back(file);
+      } else if (read_tree_file(path).bytes != file.text) {
+        throw InputError({path.string()}, "this is there already, and differs from ours",
+                         "Move it away, or name another folder.");
+      }
+    }
+  }
+  for (const EmbeddedFile& file : wanted) {
+    const fs::path path = folder / file.name;
+    prepare_folder(path.parent_path());
+    write_text_file(path, file.text);
+    if (file.text.starts_with("#!"))
+      fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+  }
+}
+
+}  // namespace rocelab

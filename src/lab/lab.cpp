@@ -1,0 +1,306 @@
+#include "lab/lab.h"
+
+#include <fmt/format.h>
+
+#include "fabric/faults.h"
+#include "formats/node_names.h"
+#include "formats/nvue/to_qos.h"
+
+namespace rocelab {
+namespace {
+
+void fill_in_defaults(HostSettings& host, NodeId id, const Topology& topology) {
+  constexpr Bytes kUsualMtu = 1500_B;
+  constexpr uint32_t kFirstInLoopback = 0x0a000001;
+  const size_t ports = topology.node(id).links.size();
+  if (topology.is_loopback()) {
+    host.addresses.push_back({{kFirstInLoopback + id % 2, 24}});
+    host.devices.push_back(fmt::format("mlx5_{}", 2 + id % 2));
+  }
+  // A run's hosts take any frame. A lab's must show an MTU that explains their RoCE MTU.
+  if (!host.is_outside() && host.link_mtu == kLargestMtu && host.mtu <= roce_mtu_within(kUsualMtu))
+    host.link_mtu = kUsualMtu;
+  for (auto port = static_cast<uint32_t>(host.addresses.size()); port < ports; ++port)
+    host.addresses.push_back({{address_of(id) + port, 8}});
+  while (host.devices.size() < ports)
+    host.devices.push_back(fmt::format(
+        "{}{}", host.nic.backing == Backing::kGuest ? "rxe" : "mlx5_", host.devices.size()));
+  host.addresses.resize(ports);
+  host.devices.resize(ports);
+}
+
+std::vector<std::string> overruled_by(const Shorthands& shorthands) {
+  std::vector<std::string> notes;
+  const auto note = [&](bool holds, std::string_view key) {
+    if (holds)
+      notes.push_back(fmt::format("The scenario's '{}' still overrules the configuration.", key));
+  };
+  note(!shorthands.ecn || !shorthands.ecn_by_speed.empty(), "ecn");
+  note(shorthands.pfc.has_value(), "pfc");
+  note(shorthands.adaptive_routing.has_value(), "routing");
+  return notes;
+}
+
+// Of the ports whose speed setting differs from `old`. Returns those whose speed changes.
+std::vector<PortId> set_speeds(Scenario& scenario, NodeId id, const Qos& old) {
+  Topology& topology = scenario.topology;
+  const auto setting_at = [&](LinkEnd end) {
+    if (!topology.node(end.node).is_switch) return Rate::max();
+    return scenario.qos_at(end).speed.value_or(Rate::max());
+  };
+  std::vector<PortId> changed;
+  for (PortId port = 0; port < topology.node(id).links.size(); ++port) {
+    if (scenario.qos_at({id, port}).speed == old.port(topology.port_name({id, port})).speed)
+      continue;
+    Cable& cable = topology.cable_of(topology.link_id({id, port}));
+    cable.own_speed = cable.own_speed.value_or(cable.speed);
+    Rate speed = std::min(setting_at({id, port}), setting_at(topology.far_end({id, port})));
+    if (speed == Rate::max()) speed = *cable.own_speed;
+    if (std::exchange(cable.speed, speed) != speed) changed.push_back(port);
+  }
+  return changed;
+}
+
+}  // namespace
+
+// Nodes that are alike share their settings in a scenario, but a command changes only one.
+LoadedScenario Lab::with_own_settings(LoadedScenario loaded) {
+  Scenario& scenario = loaded.scenario;
+  for (NodeId id = 0; id < scenario.topology.nodes().size(); ++id) {
+    uint32_t& index = scenario.settings_of_node[id];
+    const NodeSpec& node = scenario.topology.node(id);
+    if (node.is_switch) {
+      scenario.switch_settings.push_back(scenario.switch_settings[index]);
+      loaded.nvue_configs.push_back(loaded.nvue_configs[index]);
+      index = static_cast<uint32_t>(scenario.switch_settings.size() - 1);
+    } else {
+      scenario.host_settings.push_back(scenario.host_settings[index]);
+      fill_in_defaults(scenario.host_settings.back(), id, scenario.topology);
+      index = static_cast<uint32_t>(scenario.host_settings.size() - 1);
+    }
+  }
+  return loaded;
+}
+
+Lab::Lab(std::string name, LoadedScenario loaded, SavedConfigs saved, bool fresh)
+    : name_(std::move(name)),
+      loaded_(with_own_settings(std::move(loaded))),
+      saved_(std::move(saved)),
+      bridging_(topology().nodes().size()),
+      network_(scenario(), bridging_),
+      simulation_(scenario(), network_, taps_),
+      pace_(WallClock::now()),
+      random_(scenario().seed, Stream::kLab, 0),
+      outsiders_(*this) {
+  network_.attach(fabric());
+  for (const Finding& remark : loaded_.inputs.remarks_as_findings())
+    notes_.push_back(fmt::format("{}: {}", remark.where, remark.message));
+  if (!scenario().captures.empty())
+    notes_.emplace_back("The scenario's captures are not made. Use 'rocelab lab capture'.");
+  for (const NodeId id : topology().hosts()) {
+    first_settings_[id] = scenario().host(id);
+    hosts_[id] = fresh_host(id);
+  }
+  for (const Switch* const node : fabric().switches()) start_switch(node->id(), fresh);
+}
+
+LabHost Lab::fresh_host(NodeId id) const {
+  const HostSettings& settings = first_settings(id);
+  LabHost host{{}, {}, settings.mtu};
+  for (PortId port = 0; port < settings.devices.size(); ++port)
+    host.devices.emplace_back(settings.devices[port], interfaces_at({id})[port], settings.cm_tos);
+  if (topology().is_loopback()) {
+    host.uplink.emplace(fmt::format("mlx5_{}", id % 2),
+                        interfaces_at(machine_of(topology(), id))[id % 2], 0);
+    host.uplink->has_addresses = false;
+  }
+  return host;
+}
+
+void Lab::start_switch(NodeId id, bool fresh) {
+  LabSwitch& state = switches_[id];
+  const std::optional<NvueConfig>& given = loaded_.nvue_configs[scenario().settings_of_node[id]];
+  if (!given) return;
+  const std::string& node = topology().node(id).name;
+  state.runs_nvue = true;
+  state.from_scenario = state.startup = state.applied = state.pending = *given;
+  state.history.push_back({1, std::time(nullptr), "Scenario"});
+  bridging_[id] = nvue_bridging(*given);
+  try {
+    if (const auto config = fresh ? std::nullopt : saved_.load(node, *given)) {
+      apply(id, *config, {2, std::time(nullptr), "Startup"});
+      state.startup = *config;
+      notes_.push_back(
+          fmt::format("{} starts from its saved configuration; --fresh would not.", node));
+    }
+  } catch (const InputError& error) {
+    notes_.push_back(
+        fmt::format("The saved configuration of {} is not used: {}", node, error.what()));
+  }
+  for (const InputError& fault : bridging_[id].faults) notes_.emplace_back(fault.what());
+}
+
+Site Lab::site_called(const std::string& name) const {
+  std::vector<std::string> cards;
+  for (const Site card : loopback_cards(topology())) {
+    if (cards.emplace_back(name_of(topology(), card)) == name) return card;
+  }
+  try {
+    return {NodeNames(topology()).node(name, {"lab " + name_})};
+  } catch (const InputError& error) {
+    if (cards.empty()) throw;
+    throw InputError(error.position(), error.fault(), suggest(name, cards));
+  }
+}
+
+std::vector<Interface> Lab::interfaces_at(Site site) const {
+  if (site.is_whole_card) return {{"p0", {site.node, 0}}, {"p1", {site.node + 1, 0}}};
+  std::vector<Interface> interfaces;
+  for (PortId port = 0; port < topology().node(site.node).links.size(); ++port)
+    interfaces.push_back({topology().port_name({site.node, port}), {site.node, port}});
+  return interfaces;
+}
+
+std::optional<LinkEnd> Lab::port_called(Site site, std::string_view name) const {
+  for (const Interface& interface : interfaces_at(site)) {
+    if (interface.name == name) return interface.port;
+  }
+  return std::nullopt;
+}
+
+Card* Lab::card_of(NodeId id) {
+  if (topology().node(id).is_switch || !scenario().host(id).nic.is_card) return nullptr;
+  const Site site = machine_of(topology(), id);
+  if (const auto known = cards_.find(site.node); known != cards_.end()) return &known->second;
+  std::vector<CardPort> ports;
+  for (const Interface& interface : interfaces_at(site)) {
+    const std::string& given = first_settings(interface.port.node).devices[interface.port.port];
+    const bool is_named = !site.is_whole_card && !given.starts_with("rxe");
+    ports.push_back(
+        {interface, ports.size(), is_named ? given : fmt::format("mlx5_{}", ports.size())});
+  }
+  if (ports.empty()) return nullptr;
+  const std::string name = name_of(topology(), site);
+  return &cards_.try_emplace(site.node, name, std::move(ports), scenario(), fabric()).first->second;
+}
+
+bool Lab::is_set_up(LinkEnd port) const {
+  return topology().node(port.node).is_switch ? scenario().qos_at(port).up
+                                              : !hosts_.at(port.node).set_down.contains(port.port);
+}
+
+bool Lab::has_carrier(LinkEnd port) const {
+  return !simulation_.fabric().node(port.node).ports()[port.port].impairment.down;
+}
+
+std::vector<std::string> Lab::apply(NodeId id, const NvueConfig& config,
+                                    LabSwitch::Revision revision) {
+  constexpr size_t kMostRevisions = 100;
+  Scenario& changed = loaded_.scenario;
+  SwitchSettings& settings = changed.switch_settings[changed.settings_of_node[id]];
+  Inputs inputs;
+  Qos other = settings.shorthands.applied_to(nvue_qos(config, inputs));
+  Bridging bridging = nvue_bridging(config);
+  if (bridging.faults.size() > bridging_[id].faults.size()) throw bridging.faults.back();
+
+  // A new speed changes the headroom at both ends, and either switch may then lack the room.
+  const Topology before = changed.topology;
+  std::set<NodeId> affected{id};
+  std::swap(settings.qos, other);
+  const std::vector<PortId> retrained = set_speeds(changed, id, other);
+  for (const PortId port : retrained) {
+    const NodeId peer = before.far_end({id, port}).node;
+    if (before.node(peer).is_switch) affected.insert(peer);
+  }
+  try {
+    for (const NodeId node : affected) plan_buffer(changed, node);
+  } catch (const InputError&) {
+    std::swap(settings.qos, other);
+    changed.topology = before;
+    throw;
+  }
+  bridging_[id] = std::move(bridging);
+  for (const PortId port : retrained) {
+    for (const LinkEnd end : {LinkEnd{id, port}, before.far_end({id, port})})
+      fabric().follow_speed(end);
+  }
+  for (const NodeId node : affected) fabric().reconfigure(node);
+  follow_links(id);
+  // As in a run, adaptive routing needs hosts that take packets in any order.
+  for (const NodeId host :
+       settings.qos.adaptive_routing ? topology().hosts() : std::vector<NodeId>()) {
+    changed.host_settings[changed.settings_of_node[host]].nic.selective_repeat = true;
+    fabric().reconfigure(host);
+  }
+
+  LabSwitch& state = switch_at(id);
+  state.applied = state.pending = config;
+  state.history.push_front(std::move(revision));
+  if (state.history.size() > kMostRevisions) state.history.pop_back();
+  std::vector<std::string> notes = overruled_by(settings.shorthands);
+  for (const Remark& remark : inputs.remarks()) notes.push_back(remark.message);
+  return notes;
+}
+
+void Lab::follow_links(NodeId id) {
+  for (const LinkId link_id : topology().node(id).links) {
+    const Link& link = topology().links()[link_id];
+    loaded_.scenario.topology.cable_of(link_id).down = !is_set_up(link.a) || !is_set_up(link.b);
+    refresh_link(scenario(), link, fabric());
+  }
+  fabric().reroute();
+}
+
+void Lab::save(NodeId id) {
+  LabSwitch& state = switch_at(id);
+  saved_.save(topology().node(id).name, state.applied, state.from_scenario);
+  state.startup = state.applied;
+}
+
+void Lab::change_host(NodeId id, const std::function<void(HostSettings&)>& change) {
+  change(loaded_.scenario.host_settings[scenario().settings_of_node[id]]);
+  fabric().reconfigure(id);
+  // A switch that trusts PCP classifies by the host's own map.
+  for (PortId port = 0; scenario().host(id).vlan && port < topology().node(id).links.size(); ++port)
+    fabric().reconfigure(topology().far_end({id, port}).node);
+  follow_links(id);
+}
+
+void Lab::set_up(LinkEnd host_port, bool up) {
+  std::set<PortId>& down = host(host_port.node).set_down;
+  down.erase(host_port.port);
+  if (!up) down.insert(host_port.port);
+  follow_links(host_port.node);
+}
+
+void Lab::restart_host(NodeId id) {
+  host(id) = fresh_host(id);
+  simulation_.restart_programs(id);
+  change_host(id, [&](HostSettings& settings) {
+    const bool selective_repeat = settings.nic.selective_repeat;
+    settings = first_settings(id);
+    settings.nic.selective_repeat = selective_repeat;
+    if (const Card* const card = card_of(id))
+      card->firmware().apply_to(settings, card->port_at(id).index);
+  });
+  outsiders_.restart(id);
+}
+
+void Lab::restart(NodeId id, Restart how) {
+  if (!topology().node(id).is_switch) {
+    Card* const card = card_of(id);
+    if (card != nullptr) card->restart(how);
+    for (const NodeId host : nodes_at(machine_of(topology(), id))) restart_host(host);
+    return;
+  }
+  LabSwitch& state = switch_at(id);
+  if (state.runs_nvue)
+    apply(id, state.startup, {state.next_revision(), std::time(nullptr), "Startup"});
+  for (PortId port = 0; port < topology().node(id).links.size(); ++port) {
+    const PortCounters counters(fabric().switch_at(id), port, now());
+    state.cleared[port] = {counters, counters, counters};
+    fabric().clear_watermarks({id, port});
+  }
+}
+
+}  // namespace rocelab

@@ -1,0 +1,127 @@
+// A scenario's fabric, running, with all that its nodes' commands can see and change.
+#pragma once
+
+#include <ctime>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+
+#include "formats/scenario/file.h"
+#include "lab/model/card.h"
+#include "lab/model/devices.h"
+#include "lab/model/network.h"
+#include "lab/model/pace.h"
+#include "lab/model/port_counters.h"
+#include "lab/model/saved_configs.h"
+#include "lab/model/site.h"
+#include "lab/model/taps.h"
+#include "lab/outside/outsiders.h"
+#include "run/live_simulation.h"
+
+namespace rocelab {
+
+struct PerftestServer;
+
+struct LabSwitch {
+  struct Revision {
+    int64_t id;
+    std::time_t date;
+    std::string reason;
+    std::string message{};
+  };
+
+  bool runs_nvue = false;
+  NvueConfig from_scenario;
+  NvueConfig startup;
+  NvueConfig applied;
+  NvueConfig pending;
+  std::deque<Revision> history;  // The newest first.
+  std::map<PortId, ClearedCounters> cleared;
+
+  int64_t next_revision() const { return history.empty() ? 1 : history[0].id + 1; }
+};
+
+// The rest is in the host's settings.
+struct LabHost {
+  std::vector<RdmaDevice> devices;
+  std::set<PortId> set_down;
+  Bytes active_mtu;
+  std::optional<RdmaDevice> uplink{};  // In the loopback, the port's own, outside the namespace.
+};
+
+class Lab {
+ public:
+  // Throws an InputError for a scenario that cannot run. Switches start from what is in `saved`,
+  // unless the lab is to be `fresh`.
+  Lab(std::string name, LoadedScenario loaded, SavedConfigs saved, bool fresh);
+  Lab(const Lab&) = delete;
+  Lab& operator=(const Lab&) = delete;
+
+  const std::string& name() const { return name_; }
+  // What to tell whoever started it, a line each.
+  const std::vector<std::string>& notes() const { return notes_; }
+  const LoadedScenario& loaded() const { return loaded_; }
+  const Scenario& scenario() const { return loaded_.scenario; }
+  const Topology& topology() const { return scenario().topology; }
+  LiveSimulation& simulation() { return simulation_; }
+  Fabric& fabric() { return simulation_.fabric(); }
+  Time now() const { return simulation_.fabric().now(); }
+  Network& network() { return network_; }
+  Taps& taps() { return taps_; }
+  Outsiders& outsiders() { return outsiders_; }
+  Pace& pace() { return pace_; }
+  Random& random() { return random_; }
+  std::list<std::shared_ptr<PerftestServer>>& servers() { return servers_; }
+
+  LabSwitch& switch_at(NodeId id) { return switches_.at(id); }
+  const Bridging& bridging(NodeId id) const { return bridging_[id]; }
+  LabHost& host(NodeId id) { return hosts_.at(id); }
+  // As it was when the lab came up.
+  const HostSettings& first_settings(NodeId host) const { return first_settings_.at(host); }
+  // Throws an InputError if there is none.
+  Site site_called(const std::string& name) const;
+  std::vector<Interface> interfaces_at(Site site) const;
+  std::optional<LinkEnd> port_called(Site site, std::string_view name) const;
+  // Null if the node is not one, or part of one.
+  Card* card_of(NodeId id);
+  // Those that have been asked for.
+  const std::map<NodeId, Card>& cards() const { return cards_; }
+  bool is_set_up(LinkEnd port) const;
+  bool has_carrier(LinkEnd port) const;
+
+  // Returns what will not act as written. Throws an InputError, and then changes nothing.
+  std::vector<std::string> apply(NodeId id, const NvueConfig& config, LabSwitch::Revision revision);
+  void save(NodeId id);
+  void change_host(NodeId id, const std::function<void(HostSettings&)>& change);
+  void set_up(LinkEnd host_port, bool up);
+  // A switch goes back to its saved configuration, and a host to the scenario's. A card's firmware
+  // takes up its next settings only without power.
+  void restart(NodeId id, Restart how);
+
+ private:
+  static LoadedScenario with_own_settings(LoadedScenario loaded);
+  LabHost fresh_host(NodeId id) const;
+  void start_switch(NodeId id, bool fresh);
+  void restart_host(NodeId id);
+  void follow_links(NodeId id);
+
+  std::string name_;
+  std::vector<std::string> notes_;
+  LoadedScenario loaded_;
+  SavedConfigs saved_;
+  std::vector<Bridging> bridging_;  // By node.
+  Network network_;
+  Taps taps_;
+  LiveSimulation simulation_;
+  Pace pace_;
+  Random random_;
+  std::map<NodeId, LabSwitch> switches_;
+  std::map<NodeId, LabHost> hosts_;
+  std::map<NodeId, HostSettings> first_settings_;
+  std::map<NodeId, Card> cards_;  // By their first host.
+  std::list<std::shared_ptr<PerftestServer>> servers_;
+  Outsiders outsiders_;
+};
+
+}  // namespace rocelab

@@ -1,0 +1,127 @@
+#include "fuzz/targets.h"
+
+#include <array>
+
+#include "core/text.h"
+#include "core/unit_text.h"
+#include "course/markers.h"
+#include "formats/cabling/to_topology.h"
+#include "formats/capture/decode.h"
+#include "formats/capture/real_frame.h"
+#include "formats/node_names.h"
+#include "formats/ns3/files.h"
+#include "formats/nvue/ranges.h"
+#include "formats/scenario/file.h"
+#include "formats/size_cdf.h"
+
+namespace rocelab {
+namespace {
+
+// Returns whether it was accepted.
+template <class Work>
+bool attempt(const Work& work) {
+  try {
+    work();
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+template <class Amount>
+void check_round_trip(Amount (*parse)(std::string_view, const Position&), std::string_view text) {
+  constexpr int64_t kExactInADouble = int64_t{1} << 53;
+  Amount amount;
+  if (!attempt([&] { amount = parse(text, {}); })) return;
+  if (std::bit_cast<int64_t>(amount) < kExactInADouble && parse(to_string(amount), {}) != amount)
+    throw std::logic_error("what we write does not read back the same");
+}
+
+void fuzz_units(const std::string& bytes) {
+  static const Topology topology = make_leaf_spine(2, 2, 4, {}, {});
+  const NodeNames names(topology);
+  for (const std::string_view text : lines_of(bytes)) {
+    check_round_trip(parse_duration, text);
+    check_round_trip(parse_bytes, text);
+    check_round_trip(parse_rate, text);
+    attempt([&] { parse_cable(text, {}); });
+    attempt([&] { parse_fraction(text, {}); });
+    attempt([&] { parse_integer(text, {}); });
+    attempt([&] { names.nodes(text, {}); });
+    attempt([&] { names.port(Value::of(std::string(text), {})); });
+    attempt([&] { expand_numbers(text, 4094, "a VLAN", {}); });
+    attempt([&] { expand_interfaces(text, {}); });
+  }
+}
+
+void fuzz_switch_config(const std::string& bytes) {
+  Inputs inputs;
+  for (const auto& config : read_switch_configs(bytes, {"config", 1}, inputs)) {
+    const ConfiguredSwitch configured = configure_switch({config}, inputs);
+    if (configured.nvue) configured.nvue->to_yaml();
+  }
+}
+
+// Each of the four files is tried on the same bytes.
+void fuzz_ns3(const std::string& bytes) {
+  static const Topology topology = make_star(4, {});
+  const TextFile file{"/nowhere/file.txt", bytes};
+  Inputs inputs;
+  const std::array accepted{attempt([&] { read_ns3_topology(file, 0, inputs); }),
+                            attempt([&] { read_ns3_flows(file, topology, inputs); }),
+                            attempt([&] { read_size_cdf(file); })};
+  if (is_ns3_config(file) || std::ranges::count(accepted, true) == 0) read_ns3_config(file, inputs);
+}
+
+void fuzz_frame(const std::string& text) {
+  // On the heap and no longer than it is, so that a read past its end is seen.
+  const std::vector<uint8_t> bytes(text.begin(), text.end());
+  for (const LinkType type :
+       {LinkType::kEthernet, LinkType::kCooked, LinkType::kCookedV2, LinkType::kRawIp})
+    address_text(decode_frame(type, bytes).roce.source);
+  RealFrame frame;
+  if (frame.read(bytes, 1500) != RealFrame::Verdict::kSound) return;
+  frame.source();
+  frame.destination();
+  frame.set_tos(frame.tos() | 3U);
+  frame.pass_routers(2);
+  frame.become_answer(1);
+  std::vector<uint8_t> wire;
+  frame.write(wire, 10);
+  decode_frame(LinkType::kEthernet, wire);
+}
+
+void fuzz_markers(const std::string& bytes) {
+  const Hollowed hollowed = hollow_out(bytes, "file.c");
+  if (hollowed.answers.empty() && hollowed.scaffold != bytes)
+    throw std::logic_error("a file with no answers was changed");
+}
+
+void fuzz_cabling(const std::string& bytes) {
+  if (const std::optional<Cabling> cabling = read_cabling({"/nowhere/topology", bytes}))
+    to_topology(*cabling, {}, {}, {});
+}
+
+// With no path that leads out of a folder that does not exist.
+void fuzz_scenario(const std::string& bytes) {
+  read_scenario({"/nowhere/s.yaml", replaced(replaced(bytes, "/", "_"), "\\", "_")});
+}
+
+constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({{"units", fuzz_units},
+                                                         {"switch-config", fuzz_switch_config},
+                                                         {"ns3", fuzz_ns3},
+                                                         {"frame", fuzz_frame},
+                                                         {"lab-protocol", fuzz_lab_protocol},
+                                                         {"markers", fuzz_markers},
+                                                         {"cabling", fuzz_cabling},
+                                                         {"scenario", fuzz_scenario}});
+
+}  // namespace
+
+bool FuzzTarget::feed(const std::string& bytes) const {
+  return attempt([&] { read(bytes); });
+}
+
+std::span<const FuzzTarget> fuzz_targets() { return kFuzzTargets; }
+
+}  // namespace rocelab
