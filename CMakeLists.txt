@@ -26,6 +26,8 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
 if(ROCELAB_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${ROCELAB_SANITIZE} -fno-sanitize-recover=all)
+  # Clang 14 cannot compile a coroutine with this check.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${ROCELAB_SANITIZE})
 endif()

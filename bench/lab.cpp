@@ -6,6 +6,7 @@
 #include "bench.h"
 #include "core/temp_folder.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "measure.h"
 
 namespace rocelab {

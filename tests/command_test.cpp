@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "core/text.h"
+#include "core/text_file.h"
 #include "support/command_fixture.h"
 
 namespace rocelab {

@@ -113,5 +113,10 @@ TEST_F(Gate, RefusesABadPlanBeforeAnyRun) {
   }
 }
 
+TEST_F(Gate, FailsAControllerThatACardCouldNotRun) {
+  EXPECT_THAT(codes_in(verdict_on("results->rate = results->rate * 0.75 + 9000;")),
+              Contains("gate-not-for-a-card"));
+}
+
 }  // namespace
 }  // namespace rocelab

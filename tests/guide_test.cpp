@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/text.h"
+#include "core/text_file.h"
 #include "support/lab_fixture.h"
 
 namespace rocelab {

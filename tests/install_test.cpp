@@ -81,6 +81,13 @@ TEST_F(Installed, ThePackageNamesWhatItNeeds) {
 TEST_F(Command, ExamplesNeverReplaceAFileThatWasEdited) {
   EXPECT_THAT(sh("rocelab examples").output, ContainsRegex("examples/incast.yaml +Sixteen hosts"));
   EXPECT_THAT(sh("rocelab examples incats").errors, HasSubstr("Did you mean 'incast'?"));
+  for (const auto& [name, file] : {std::pair{"incast", "examples/incast.yaml"},
+                                   {"gate", "examples/gate.yaml"},
+                                   {"healthy", "examples/lossless/healthy.yaml"},
+                                   {"ns3", "examples/ns3/config.txt"},
+                                   {"pcc-ecn", "courses/pcc-ecn/lab.yaml"}})
+    EXPECT_EQ(sh(fmt::format(R"(rocelab examples {} | cmp - "$SRC"/{})", name, file)).status, 0)
+        << name;
   EXPECT_EQ(sh("rocelab examples -o . && rocelab examples -o .").status, 0);
   write("examples/victim.yaml", "mine");
   EXPECT_EQ(sh("rm -r controllers && rocelab examples -o .").status, 2);

@@ -211,5 +211,11 @@ TEST_F(LiveLab, AReportLeavesTheLabRunning) {
   EXPECT_GT(Json::parse(read("second/summary.json"))["packet_hops"], first["packet_hops"]);
 }
 
+TEST_F(LiveLab, NvReadsAPatchWhereverItsFlagsStand) {
+  up();
+  write("p.txt", "nv set interface swp1 link mtu 4200");
+  EXPECT_THAT(on("sw0", "nv config patch p.txt -y && nv config diff"), HasSubstr("4200"));
+}
+
 }  // namespace
 }  // namespace rocelab

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.h"
+#include "core/text_file.h"
 #include "support/command_fixture.h"
 
 namespace rocelab {
@@ -29,6 +30,7 @@ std::vector<Rewriting> rewritings() {
   return {{"CRLF", swap("\n", "\r\n")},
           {"a byte-order mark", wrap("\xef\xbb\xbf", "")},
           {"tabs", swap("  ", "\t")},
+          {"a tab on one line", swap("\n  speed", "\n\tspeed")},
           {"tabs between words", swap(" 1", "\t1")},
           {"no-break spaces", swap(" ", "\u00a0")},
           {"blank lines", swap("\n", "\n\n")},

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "core/text_file.h"
 #include "formats/scenario/keys.h"
 #include "support/command_fixture.h"
 

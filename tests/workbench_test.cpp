@@ -76,6 +76,14 @@ TEST_F(Workbench, CheckFindsWhatACardLacks) {
           {"floating-point main.c:7", "libc-call main.c:7", "context-overflow main.c:7"}));
 }
 
+TEST_F(Workbench, CheckTriesItWithItsCountersOff) {
+  EXPECT_THAT(check("results->rate = doca_pcc_dev_get_counters(0, 0)[0] + 99999;", 1,
+                    "struct doca_pcc_dev_algo_meta_data about = {0};"
+                    "doca_pcc_dev_algo_init_metadata(0, &about, 0, 1);"
+                    "doca_pcc_dev_init_algo_slot(0, 0, 0, 1);"),
+              Contains("controller-crash no counters"));
+}
+
 TEST_F(Workbench, CheckSeesAContextCastThroughVoid) {
   EXPECT_THAT(check("struct big *mine = (void *)ctx; mine->words[0]++;", 1),
               Contains("context-overflow main.c:7"));

@@ -175,10 +175,7 @@ std::vector<bool> links_down_after_faults(const Scenario& scenario) {
       continue;
     while (down.size() < topology.links().size())
       down.push_back(topology.links()[down.size()].cable.down);
-    for (const PortId port : topology.ports_between(fault.from, fault.to)) {
-      const LinkId link = topology.link_id({fault.from, port});
-      if (fault.link.value_or(link) == link) down[link] = true;
-    }
+    for (const LinkId link : scenario.links_of(fault)) down[link] = true;
   }
   return down;
 }

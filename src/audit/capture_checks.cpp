@@ -117,9 +117,9 @@ class CaptureCheck {
     });
     if (lossy == judges_.end()) return std::nullopt;
     const std::optional<uint8_t> better = lossless_tos(port_of(*lossy));
-    const std::string fault =
-        fmt::format("{}. On {} that is priority {}, which has no PFC, so congestion drops them.",
-                    evidence, lossy->name, port_of(*lossy).priority_of(dscp_of(tos), pcp));
+    const std::string fault = fmt::format(
+        "{}. On {} that is priority {}, which has no PFC, so congestion drops any that cross it.",
+        evidence, lossy->name, port_of(*lossy).priority_of(dscp_of(tos), pcp));
     if (!better || dscp_of(tos) == dscp_of(kRoceTos)) {
       add("roce-in-lossy-class", Severity::kError, host,
           fmt::format("{} On {}:", fault, lossy->name),

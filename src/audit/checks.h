@@ -41,6 +41,16 @@ struct FabricChecks {
   bool is_data(const Treatment& treatment) const { return has_role(treatment, FrameRole::kData); }
   // By node: the priorities that data arrives in.
   std::vector<PriorityMask> data_priorities() const;
+  struct Company {
+    bool data;
+    bool unmarked;
+  };
+  // What else leaves by that queue, given the priorities of the switch's data.
+  Company company_in(LinkEnd port, uint32_t queue, PriorityMask data) const {
+    const PortQos& qos = trace.qos_at(port);
+    return {has_bit(PortQos::images(qos.class_of_priority, data), queue),
+            queue == qos.class_of_priority[qos.priority_of(0, std::nullopt)]};
+  }
   bool asks_for_pfc_at(LinkEnd port) const {
     return asks_for_pfc(scenario().switch_at(port.node).qos, trace.qos_at(port));
   }

@@ -125,14 +125,11 @@ void FabricChecks::check_acks() {
     }
   }
   for (const LinkEnd port : trace.switch_ports()) {
-    const PortQos& qos = trace.qos_at(port);
     for (const Treatment& treatment : trace.departures(port)) {
       if (!has_role(treatment, FrameRole::kAck) || is_blamed(port.node)) continue;
       const uint32_t queue = trace.class_at(port, treatment);
-      const bool is_with_data =
-          has_bit(PortQos::images(qos.class_of_priority, priorities[port.node]), queue);
-      const bool is_with_bulk = queue == qos.class_of_priority[qos.priority_of(0, std::nullopt)];
-      if (is_with_bulk && !is_with_data && !treatment.lossless && lossless_data[port.node] &&
+      const Company with = company_in(port, queue, priorities[port.node]);
+      if (with.unmarked && !with.data && !treatment.lossless && lossless_data[port.node] &&
           !has_reported("ack-class", port.node)) {
         report("ack-class", Severity::kWarning, port,
                fmt::format("ACKs (DSCP {}) leave by queue {} with all unmarked traffic and no PFC, "

@@ -49,16 +49,14 @@ void FabricChecks::check_cnps() {
     std::vector<SlowCnp> slow;
     bool is_ever_fast = false;
     for (const LinkEnd port : trace.switch_ports()) {
-      const PortQos& qos = trace.qos_at(port);
       for (const Treatment& treatment : trace.departures(port)) {
         if (treatment.kind != index || !has_role(treatment, FrameRole::kCnp)) continue;
         const uint32_t queue = trace.class_at(port, treatment);
-        const bool is_with_data =
-            has_bit(PortQos::images(qos.class_of_priority, priorities[port.node]), queue);
-        if (!is_with_data && queue != qos.class_of_priority[qos.priority_of(0, std::nullopt)]) {
+        const Company with = company_in(port, queue, priorities[port.node]);
+        if (!with.data && !with.unmarked) {
           is_ever_fast = true;
         } else if (!is_blamed(port.node)) {
-          slow.push_back({port, treatment, is_with_data});
+          slow.push_back({port, treatment, with.data});
         }
       }
     }

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <numeric>
+
+#include "audit/islands.h"
 
 namespace rocelab {
 namespace {
@@ -14,10 +15,7 @@ std::vector<bool> links_dead_for_good(const Scenario& scenario) {
   for (const Link& link : topology.links()) dead.push_back(link.cable.down);
   for (const Fault& fault : scenario.faults) {
     if (!fault.down || fault.until != Time::never() || fault.at >= scenario.stop) continue;
-    for (const PortId port : topology.ports_between(fault.from, fault.to)) {
-      const LinkId link = topology.link_id({fault.from, port});
-      if (fault.link.value_or(link) == link) dead[link] = true;
-    }
+    for (const LinkId link : scenario.links_of(fault)) dead[link] = true;
   }
   return dead;
 }
@@ -28,24 +26,20 @@ using Planes = std::set<size_t>;
 
 // By node. Only hosts have any.
 std::vector<Planes> planes_of_hosts(const Topology& topology, const std::vector<bool>& dead) {
-  std::vector<NodeId> parents(topology.nodes().size());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root = [&](NodeId id) {
-    while (parents[id] != id) id = parents[id] = parents[parents[id]];
-    return id;
-  };
+  Islands islands(topology);
+  const size_t nodes = topology.nodes().size();
   for (LinkId id = 0; id < dead.size(); ++id) {
     const Link& link = topology.links()[id];
     if (!dead[id] && topology.node(link.a.node).is_switch && topology.node(link.b.node).is_switch)
-      parents[root(link.a.node)] = root(link.b.node);
+      islands.join(link.a.node, link.b.node);
   }
-  std::vector<Planes> planes(parents.size());
+  std::vector<Planes> planes(nodes);
   for (const NodeId host : topology.hosts()) {
     for (PortId port = 0; port < topology.node(host).links.size(); ++port) {
       const LinkId link = topology.link_id({host, port});
       const NodeId peer = topology.far_end({host, port}).node;
       if (!dead[link])
-        planes[host].insert(topology.node(peer).is_switch ? root(peer) : parents.size() + link);
+        planes[host].insert(topology.node(peer).is_switch ? islands.of(peer) : nodes + link);
     }
   }
   return planes;

@@ -3,31 +3,25 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "audit/checks.h"
+#include "audit/islands.h"
 #include "core/unit_text.h"
 #include "fabric/switch/ecn.h"
 
 namespace rocelab {
 namespace {
 
-// Switches have the same number if traffic joins them, directly or through others.
-std::vector<NodeId> islands_of(const PathTrace& trace) {
+// Switches are joined by the traffic between them.
+Islands islands_of(const PathTrace& trace) {
   const Topology& topology = trace.scenario().topology;
-  std::vector<NodeId> parents(topology.nodes().size());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root = [&](NodeId id) {
-    while (parents[id] != id) id = parents[id] = parents[parents[id]];
-    return id;
-  };
+  Islands islands(topology);
   for (const LinkEnd port : trace.switch_ports()) {
     const NodeId peer = topology.far_end(port).node;
     if (topology.node(peer).is_switch && !trace.departures(port).empty())
-      parents[root(port.node)] = root(peer);
+      islands.join(port.node, peer);
   }
-  for (NodeId id = 0; id < parents.size(); ++id) parents[id] = root(id);
-  return parents;
+  return islands;
 }
 
 // Who holds each opinion on one question, with a port at which it shows.
@@ -134,6 +128,7 @@ void blame_drift(const Polls& polls, FabricChecks& checks) {
           if (checks.has_reported("qos-drift", voter.port.node) ||
               checks.has_reported("ecn-differs", voter.port.node))
             return;
+          const auto& [min, max, probability] = right;
           checks.report(
               "ecn-differs", Severity::kWarning, voter.port,
               fmt::format(
@@ -142,7 +137,7 @@ void blame_drift(const Polls& polls, FabricChecks& checks) {
                   in_words(right)),
               checks.mends(voter.port)
                   .set_curve(checks.trace.class_at(voter.port, voter.treatment),
-                             {std::get<0>(right), std::get<1>(right), std::get<2>(right)}));
+                             {min, max, probability}));
         });
   }
 }
@@ -150,12 +145,12 @@ void blame_drift(const Polls& polls, FabricChecks& checks) {
 }  // namespace
 
 void FabricChecks::check_drift() {
-  const std::vector<NodeId> islands = islands_of(trace);
+  Islands islands = islands_of(trace);
   std::map<std::pair<NodeId, uint32_t>, Polls> polls;
   for (const LinkEnd port : trace.switch_ports()) {
     if (skips_assumed_switches && scenario().switch_at(port.node).is_assumed) continue;
     const auto polls_for = [&](const Treatment& treatment) -> Polls& {
-      return polls[{all_on_one_path ? 0 : islands[port.node], treatment.kind}];
+      return polls[{all_on_one_path ? 0 : islands.of(port.node), treatment.kind}];
     };
     for (const Treatment& treatment : trace.arrivals(port)) {
       if (!is_data(treatment)) continue;

@@ -58,6 +58,7 @@ TEST(Audit, NamesEachFaultOfASwitchAndItsCommandsMendIt) {
            {"nv set qos pfc default-global cable-length 1", "headroom-too-small"},
            {ecn + "ecn disable", "qos-drift"},
            {ecn + "min-threshold 50000", "ecn-differs"},
+           {ecn + "probability 5", "ecn-differs"},
            {ecn + "min-threshold 90000000 max-threshold 99000000", "pause-before-mark"},
            {"nv set qos mapping default-global dscp 48 switch-priority 3", "cnp-class"},
            {remark + "switch-priority 3 dscp 0", "roce-in-lossy-class"},

@@ -83,7 +83,7 @@ FabricFiles read_fabric_files(const std::vector<fs::path>& paths,
       configs.push_back(path);
       continue;
     }
-    const TextFile file{path.string(), read_pasted_file(path, {path.string()})};
+    const TextFile file = read_named_file(path);
     if (read_cabling(file)) {
       if (topology)
         throw InputError({file.path},

@@ -169,7 +169,10 @@ PortMends::Steps PortMends::curve_steps(uint32_t traffic_class, const EcnCurve& 
 }
 
 std::string PortMends::set_curve(uint32_t traffic_class, const EcnCurve& curve) const {
-  return joined(curve_steps(traffic_class, curve));
+  const bool is_as_likely =
+      curve.probability == port_.classes[traffic_class].marking.curve.probability;
+  return joined(is_as_likely ? curve_steps(traffic_class, curve)
+                             : whole_curve_steps(traffic_class, curve));
 }
 
 PortMends::Steps PortMends::whole_curve_steps(uint32_t traffic_class, const EcnCurve& curve) const {

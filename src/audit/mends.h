@@ -10,8 +10,6 @@
 
 namespace rocelab {
 
-constexpr uint32_t kCnpDscp = 48;
-
 class PortMends {
  public:
   // `headroom` is for a lossless group that has to be made. The default suits a short 100G link.

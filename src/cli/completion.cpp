@@ -3,6 +3,7 @@
 #include "cli/manual.h"
 #include "core/text.h"
 #include "fleet/verbs.h"
+#include "install/examples.h"
 #include "scenario/controller_choice.h"
 
 namespace rocelab {
@@ -16,6 +17,10 @@ std::vector<std::string> candidates(const CLI::App& command, std::string_view be
     for (const CLI::Option* const option : command.get_options()) {
       for (const std::string& name : option->get_lnames()) words.push_back("--" + name);
     }
+  } else if (before == "examples") {
+    words = example_names();
+  } else if (before == "info" && !typed.empty()) {
+    words = controller_names();
   } else if (before == "fleet") {
     words = names_of(fleet_verbs());
     words.insert(words.end(), {"run", "script"});

@@ -4,6 +4,7 @@
 
 #include "core/process.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "fleet/rows.h"
 #include "lab/process/client.h"
 #include "report/findings_json.h"
@@ -125,7 +126,6 @@ void add_fleet_command(CLI::App& app, FleetOptions& options, Action& action) {
   fleet.footer(verbs +
                "  run SCRIPT      Run a script of your own\n  script VERB     Print what a verb "
                "sends\nWhat follows '--' goes to the script.");
-  if (!environment("ROCELAB_LAB").empty()) options.lab_name = environment("ROCELAB_LAB");
   fleet.add_option("VERB", options.verb, "See below")->required()->type_name("");
   fleet.add_option("HOST", options.operands, "Only these")->type_name("");
   fleet.add_option("-i,--inventory", options.inventory, "Lines of 'name [user] [# comment]'")
@@ -133,7 +133,9 @@ void add_fleet_command(CLI::App& app, FleetOptions& options, Action& action) {
   CLI::Option* const ssh =
       fleet.add_option("--ssh", options.ssh, "Use this in place of ssh")->type_name("PROGRAM");
   fleet.add_flag("--lab", options.lab, "Address the cards of a lab")->excludes(ssh);
-  fleet.add_option("--name", options.lab_name, "Which lab; or set ROCELAB_LAB")->type_name("NAME");
+  fleet.add_option("--name", options.lab_name, "Which lab; or set ROCELAB_LAB")
+      ->type_name("NAME")
+      ->envname("ROCELAB_LAB");
   fleet.add_option("-j,--jobs", options.jobs, "Hosts at once (8)")
       ->check(CLI::Range(1, 256))
       ->type_name("N");

@@ -13,13 +13,11 @@ namespace rocelab {
 namespace {
 
 std::string examples_command(const InstallOptions& options) {
-  if (!options.name.empty() && options.folder.empty())
-    return std::string(example_text(options.name));
+  if (!options.name.empty()) return std::string(example_text(options.name));
   if (options.folder.empty()) {
     return list_examples() +
            "\n'rocelab examples NAME' prints one. 'rocelab examples -o DIR' copies them all.\n";
   }
-  if (!options.name.empty()) example_text(options.name);
   copy_examples(options.folder);
   return fmt::format(
       "The examples, controllers and courses are in {0}. Next:\n  cd {1}\n  rocelab run "
@@ -30,9 +28,9 @@ std::string examples_command(const InstallOptions& options) {
 }  // namespace
 
 void add_install_commands(CLI::App& app, InstallOptions& options, Action& action) {
-  const auto add = [&](const char* name, const char* summary,
+  const auto add = [&](const char* word, const char* summary,
                        const std::function<std::string()>& text) -> CLI::App& {
-    return *app.add_subcommand(name, summary)->callback([&action, text] {
+    return *app.add_subcommand(word, summary)->callback([&action, text] {
       action = [text] {
         fmt::print("{}", text());
         return kFine;
@@ -41,11 +39,13 @@ void add_install_commands(CLI::App& app, InstallOptions& options, Action& action
   };
   CLI::App& examples = add("examples", "List the examples, print one, or copy them all",
                            [&] { return examples_command(options); });
-  examples.add_option("NAME", options.name, "Such as incast")->type_name("");
+  CLI::Option* const name =
+      examples.add_option("NAME", options.name, "Such as incast")->type_name("");
   examples
       .add_option("-o,--output", options.folder,
                   "Copy them there, with the controllers and courses")
-      ->type_name("DIR");
+      ->type_name("DIR")
+      ->excludes(name);
   add("doctor", "Say which optional programs are missing, and what they are for", [&] {
     return doctor_report(options.json);
   }).add_flag("--json", options.json, "Print JSON");

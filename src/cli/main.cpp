@@ -21,6 +21,7 @@ int run_program(int argc, char** argv) {
   if (const std::optional<int> status = run_as_node_command(argc, argv)) return *status;
   CLI::App app("A RoCEv2 fabric in software.", "rocelab");
   app.set_version_flag("--version", "rocelab " ROCELAB_VERSION);
+  app.require_subcommand(0, 1);
   Action action;
   RunOptions run_options;
   add_run_command(app, run_options, action);

@@ -4,6 +4,7 @@
 
 #include "cli/output_to_errors.h"
 #include "core/process.h"
+#include "core/text.h"
 #include "workbench/check.h"
 #include "workbench/info.h"
 #include "workbench/scaffold.h"
@@ -16,7 +17,7 @@ ExitStatus pcc_new(const PccOptions& options) {
   write_scaffold(folder);
   fmt::print("Wrote {} and {}. Next:\n  rocelab run {}\n  rocelab pcc check {}\n",
              (folder / "controller.c").string(), (folder / "scenario.yaml").string(),
-             (folder / "scenario.yaml").string(), folder.string());
+             shell_word((folder / "scenario.yaml").string()), shell_word(folder.string()));
   return kFine;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "core/text_file.h"
 
 namespace rocelab {
 namespace {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/error.h"
+#include "core/text_file.h"
 
 namespace rocelab {
 

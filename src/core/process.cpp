@@ -13,6 +13,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "core/descriptor.h"
 #include "core/text.h"
 
 namespace rocelab {
@@ -21,22 +22,17 @@ namespace {
 // A file in memory: unlike a pipe it never fills, so the child needs no reader while it runs.
 class Capture {
  public:
-  Capture() = default;
-  Capture(const Capture&) = delete;
-  Capture& operator=(const Capture&) = delete;
-  ~Capture() { close(file_); }
-
-  int file() const { return file_; }
+  int file() const { return file_.get(); }
 
   std::string text() const {
-    std::string text(static_cast<size_t>(std::max<off_t>(lseek(file_, 0, SEEK_END), 0)), '\0');
+    std::string text(static_cast<size_t>(std::max<off_t>(lseek(file(), 0, SEEK_END), 0)), '\0');
     text.resize(
-        static_cast<size_t>(std::max<ssize_t>(pread(file_, text.data(), text.size(), 0), 0)));
+        static_cast<size_t>(std::max<ssize_t>(pread(file(), text.data(), text.size(), 0), 0)));
     return text;
   }
 
  private:
-  int file_ = memfd_create("capture", MFD_CLOEXEC);
+  Descriptor file_{memfd_create("capture", MFD_CLOEXEC)};
 };
 
 double seconds(timeval time) {
@@ -93,6 +89,10 @@ std::optional<int> start_process(const std::vector<std::string>& command,
   return failure == 0 ? std::optional(child) : std::nullopt;
 }
 
+int exit_status_of(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
 std::optional<ProcessResult> run_process(const std::vector<std::string>& command,
                                          const std::vector<std::string>& variables) {
   const Capture output;
@@ -105,16 +105,12 @@ std::optional<ProcessResult> run_process(const std::vector<std::string>& command
   rusage usage{};
   while (wait4(*child, &status, 0, &usage) < 0 && errno == EINTR) {
   }
-  return ProcessResult{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                       output.text(), errors.text(),
+  return ProcessResult{exit_status_of(status), output.text(), errors.text(),
                        seconds(usage.ru_utime) + seconds(usage.ru_stime), 1_KiB * usage.ru_maxrss};
 }
 
 void become(std::vector<std::string> command, const std::string& program) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
+  const std::vector<char*> words = pointers_to(command);
   execvp(program.empty() ? words[0] : program.c_str(), words.data());
   const bool is_missing = errno == ENOENT;
   fmt::print(stderr, "{}: {}\n", command[0],

@@ -50,4 +50,7 @@ std::string environment(const char* name);
 // Those that this process may run on.
 size_t usable_cores();
 
+// As a shell gives it, from what wait() gave.
+int exit_status_of(int wait_status);
+
 }  // namespace rocelab

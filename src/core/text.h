@@ -1,4 +1,4 @@
-// Text files and the small string operations that their readers share.
+// Small string operations that readers and writers share.
 #pragma once
 
 #include <filesystem>
@@ -13,6 +13,7 @@
 namespace rocelab {
 
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 std::string_view trim(std::string_view text);
 // Splits at any of `separators`, and drops empty pieces.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
@@ -35,15 +36,7 @@ std::string without_colours(std::string text);
 std::string printable(std::string_view text);
 // With all but letters, digits, "-" and "_" written as "%2f" is.
 std::string file_name_for(std::string_view name);
-// "1 flow", "3,201 flows".
+// "1 flow", "3,201 flows", "2 switches".
 std::string count_of(int64_t count, std::string_view noun);
-
-// Reads a UTF-8 file without its byte-order mark, with every line ending as "\n", and with plain
-// spaces for the no-break ones that pasting from a web page leaves.
-// `named_at` is where the user named the file, and is blamed if it cannot be read.
-std::string read_text_file(const std::filesystem::path& path, const Position& named_at);
-
-// Replaces the file in one step, so that a failure leaves the old one whole.
-void write_text_file(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace rocelab

@@ -181,14 +181,7 @@ double parse_number(std::string_view text, const Position& at) {
 }
 
 int64_t parse_integer(std::string_view text, const Position& at) {
-  std::string_view digits = trim(text);
-  const bool hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
-  if (hexadecimal) digits.remove_prefix(2);
-  int64_t value = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto [rest, error] = std::from_chars(digits.data(), end, value, hexadecimal ? 16 : 10);
-  if (error == std::errc() && rest == end && value >= 0) return value;
-
+  if (const int64_t value = whole_number(trim(text)).value_or(-1); value >= 0) return value;
   const Reading reading(text, at, "a whole number", "Write it in digits, like 16.");
   if (!reading.unit().empty() || reading.number() != std::floor(reading.number())) reading.refuse();
   return reading.count(1);
@@ -202,7 +195,7 @@ bool parse_bool(std::string_view text, const Position& at) {
 }
 
 std::optional<int64_t> whole_number(std::string_view text) {
-  const bool is_hexadecimal = text.starts_with("0x");
+  const bool is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
   if (is_hexadecimal) text.remove_prefix(2);
   int64_t value = 0;
   const auto [end, error] =

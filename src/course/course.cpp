@@ -65,8 +65,8 @@ void read_course_file(const fs::path& file, Course& course) {
   if (const Value* const slides = section.find("slides"))
     course.slides = inner_path(text_of(*slides), *slides);
   for (const Value& entry : entries_of(root["rename"]))
-    course.renamings.push_back({existing_path(entry.key, entry, course.folder),
-                                inner_path(text_of(entry), entry), entry.position});
+    course.renamings.push_back(
+        {existing_path(entry.key, entry, course.folder), inner_path(text_of(entry), entry)});
   if (Value* const left_out = section.find("leave_out")) {
     // A mistyped name would hand out what was to be kept back.
     for (const Value* const item : one_or_each(*left_out)) {

@@ -33,7 +33,6 @@ struct Course {
   struct Renaming {
     std::string from;
     std::string to;
-    Position position;
   };
 
   std::filesystem::path folder;  // As it was typed.

@@ -9,6 +9,7 @@
 #include "core/process.h"
 #include "core/temp_folder.h"
 #include "core/text.h"
+#include "core/text_file.h"
 
 namespace rocelab {
 namespace {

@@ -111,6 +111,11 @@ void judge(const Exercise& exercise, const ProcessResult& result, Mark& mark) {
 class Grader {
  public:
   Grader(const Course& course, const Grading& grading) : course_(course), grading_(grading) {
+    if (!std::filesystem::exists(course.folder / kCourseFile))
+      throw InputError({course.folder.string()},
+                       fmt::format("there is no {} here, and so no exercises", kCourseFile),
+                       "Name the course first, and then the participant's folder. A course lists "
+                       "them under 'exercises'.");
     if (course.exercises.empty())
       throw InputError({(course.folder / kCourseFile).string()}, "the course lists no exercises",
                        "Add them under 'exercises'.");

@@ -1,5 +1,5 @@
-// Signal handlers belong to the process, so this file holds the program's only shared state: the
-// handlers that ours replaced, written once. All else is per thread.
+// Signal handlers belong to the process, so this file holds shared state: the handlers that ours
+// replaced, written once. All else is per thread.
 #include "doca/guard.h"
 
 #include <execinfo.h>

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/tools.h"
 #include "doca/sources.h"
 

@@ -204,5 +204,22 @@ TEST_F(PccCard, AnAlternativeFileIsLeftOutUnlessItsNeighbourIsExcluded) {
   EXPECT_THAT(refusal_of(kTwoToOne, {program}), HasSubstr("multiple definition"));
 }
 
+TEST_F(PccCard, ACommandGoesToTheProgramThatRunsByThen) {
+  const std::string program = write("results->rate = 1 << 18;",
+                                    "doca_pcc_dev_error_t doca_pcc_dev_user_mailbox_handle(void "
+                                    "*in, uint32_t size, uint32_t most, "
+                                    "void *out, uint32_t *out_size) { *out_size = 0; return 0; }");
+  const std::string change = "{at: 100us, cc: '" + program.substr(program.find('=') + 1) + "'}";
+  const Trial trial(kTwoToOne, {"commands=[{at: 200us, hosts: h1, mailbox: [1]}, " + change + "]"});
+  EXPECT_THAT(printed(trial), ElementsAre(testing::HasSubstr("h1 at 200000 ns: mailbox: OK")));
+  EXPECT_THAT(refusal_of(kTwoToOne, {"commands=[{at: 50us, mailbox: [1]}, " + change + "]"}),
+              testing::HasSubstr("needs a PCC program"));
+}
+
+TEST_F(PccCard, AChangeOfControllerBringsItsNotificationPoint) {
+  EXPECT_THAT(Trial(kTwoToOne, {"commands=[{at: 100us, cc: ztr-rx-rate}]"}).codes(),
+              testing::Not(testing::Contains("probes-unanswered")));
+}
+
 }  // namespace
 }  // namespace rocelab

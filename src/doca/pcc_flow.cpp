@@ -3,6 +3,7 @@
 #include <endian.h>
 
 #include <algorithm>
+#include "scenario/tos.h"
 
 namespace rocelab {
 namespace {
@@ -175,8 +176,8 @@ doca_pcc_dev_event_t PccFlow::encode(const Event& event) const {
                                   ? 1U << 8U | port_type_of(event.responder_rate) << 16U
                                   : 0;
     raw.reserved[0] = htobe32(qpn());
-    raw.reserved[2] = htobe32(((kFirstTtl - flow_.switches) & 0xffU) | response |
-                              uint32_t{flow_.tos} >> 2U << 24U);
+    raw.reserved[2] =
+        htobe32(((kFirstTtl - flow_.switches) & 0xffU) | response | dscp_of(flow_.tos) << 24U);
   }
   return raw;
 }

@@ -58,6 +58,7 @@ class PccNic {
   // The NIC whose program this thread is running. For the SDK's functions.
   static PccNic& current();
 
+  bool has_counters() const { return shared_.settings.counters; }
   void start(Time now);
   // Returns whether the program accepts them.
   bool write_parameters(const ParameterWrites& writes, Time now);

@@ -7,6 +7,7 @@
 #include "core/unit_text.h"
 #include "doca/pcc_flow.h"
 #include "doca/probe_frame.h"
+#include "scenario/tos.h"
 
 namespace rocelab {
 namespace {
@@ -193,7 +194,7 @@ bool PccProgram::answer(ProbeRequest& request, Telemetry& probe) {
   doca_pcc_np_dev_response_packet out{.size = sizeof(probe.answer),
                                       .data = reinterpret_cast<uint8_t*>(data.data()),
                                       .in = &in,
-                                      .rocelab_dscp = static_cast<uint8_t>(request.tos >> 2U)};
+                                      .rocelab_dscp = static_cast<uint8_t>(dscp_of(request.tos))};
   PccNic& nic = nic_for(*request.nic, request.now);
   if (!nic.answer_probe(in, out, request.flow, request.now)) return false;
   if (std::any_of(data.begin() + probe.answer.size(), data.end(),
@@ -203,7 +204,7 @@ bool PccProgram::answer(ProbeRequest& request, Telemetry& probe) {
         "The handler wrote more than the 12 bytes that an answer holds. The rest was lost.");
   }
   std::copy_n(data.begin(), probe.answer.size(), probe.answer.begin());
-  request.tos = static_cast<uint8_t>(uint32_t{out.rocelab_dscp} << 2U | (request.tos & 3U));
+  request.tos = with_dscp(request.tos, out.rocelab_dscp);
   return true;
 }
 

@@ -124,7 +124,8 @@ uint32_t* doca_pcc_dev_get_algo_params(uint32_t port_num, uint32_t algo_slot) {
 
 uint32_t* doca_pcc_dev_get_counters(uint32_t port_num, uint32_t algo_slot) {
   Slot* const slot = registry().slot(port_num, algo_slot);
-  return slot == nullptr ? nullptr : slot->counters.data();
+  return slot == nullptr || !rocelab::PccNic::current().has_counters() ? nullptr
+                                                                       : slot->counters.data();
 }
 
 uint32_t doca_pcc_dev_get_algo_index(uint32_t port_num, uint32_t algo_slot) {

@@ -10,6 +10,7 @@
 #include "core/digest.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/tools.h"
 
 namespace rocelab {

@@ -18,9 +18,9 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-std::string firmware_line(std::string name, double value) {
-  for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  return fmt::format("sudo mlxconfig -d \"$DEVICE\" -y set {}_P1={}", name, std::llround(value));
+std::string firmware_line(const std::string& name, double value) {
+  return fmt::format("sudo mlxconfig -d \"$DEVICE\" -y set {}_P1={}", upper_case(name),
+                     std::llround(value));
 }
 
 Lines register_lines(const ControllerChoice& choice, const std::string& name) {
@@ -34,9 +34,8 @@ Lines register_lines(const ControllerChoice& choice, const std::string& name) {
   if (index >= std::ssize(declared)) return {};
   return {fmt::format(
       "sudo mlxreg -d \"$DEVICE\" -y --set \"cmd_type=8,value={}\" --reg_name PPCC --indexes "
-      "\"local_port={},pnat=0,lp_msb=0,algo_slot={},algo_param_index={}\"  # {}",
-      parse_integer(setting->text, setting->position), choice.pcc->port + 1, slot->slot, index,
-      shell_word(name))};
+      "\"local_port=1,pnat=0,lp_msb=0,algo_slot={},algo_param_index={}\"  # {}",
+      parse_integer(setting->text, setting->position), slot->slot, index, shell_word(name))};
 }
 
 Lines host_lines(const HostSettings& host, std::string_view section, const std::string& name) {
@@ -95,7 +94,7 @@ std::string grouped_lines(const Topology& topology, const std::map<NodeId, Lines
 
 std::string apply_lines(const Scenario& tuned, const std::vector<std::string>& keys) {
   const Topology& topology = tuned.topology;
-  const uint32_t dscp = tuned.host(topology.hosts()[0]).tos >> 2U;
+  const uint32_t dscp = dscp_of(tuned.host(topology.hosts()[0]).tos);
   std::map<NodeId, Lines> by_node;
   std::string left_over;
   for (const std::string& key : keys) {

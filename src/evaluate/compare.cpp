@@ -60,7 +60,10 @@ Json judge_contender(const Contender& each, const Contender& first,
     if (difference->may_be_zero() && difference->mean != 0) in_noise.push_back(metric);
   }
   study.add_findings_of(each.label, each.runs);
-  if (&each != &first && (!differs || !in_noise.empty())) {
+  if (&each != &first && !differs && in_noise.empty()) {
+    study.findings.push_back({"within-noise", Severity::kInfo, each.label,
+                              fmt::format("Every metric is the same as for {}.", first.label)});
+  } else if (!in_noise.empty()) {
     study.findings.push_back(
         {"within-noise", Severity::kInfo, each.label,
          fmt::format("Its difference from {} in {} is within the noise between seeds. A larger "

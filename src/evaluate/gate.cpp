@@ -4,8 +4,10 @@
 #include "core/finding_list.h"
 #include "core/text.h"
 #include "evaluate/gate_checks.h"
+#include "evaluate/junit.h"
 #include "evaluate/source_hash.h"
 #include "evaluate/study.h"
+#include "workbench/portability.h"
 
 namespace rocelab {
 namespace {
@@ -43,10 +45,23 @@ std::vector<Job> gate_jobs(const GatePlan& plan, const Rehearsal& rehearsal, Run
   return jobs;
 }
 
-Json hash_of(const Side& side, const GatePlan& plan) {
+ControllerChoice choice_of_side(const Side& side, const GatePlan& plan) {
   const LoadedScenario loaded = side.on_every_host(plan.scenarios[0].job).load();
-  const Scenario& scenario = loaded.scenario;
-  const ControllerChoice& choice = scenario.host(scenario.topology.hosts()[0]).controller;
+  return loaded.scenario.host(loaded.scenario.topology.hosts()[0]).controller;
+}
+
+void check_it_suits_a_card(const ControllerChoice& choice, std::vector<GateCheck>& checks) {
+  if (!choice.pcc) return;
+  for (const Finding& finding : check_portability(choice.pcc->build, choice.position)) {
+    if (finding.severity != Severity::kError) continue;
+    checks.push_back({"gate-not-for-a-card", "evidence", "a card could run it",
+                      GateCheck::Outcome::kFail,
+                      fmt::format("{}: {}", finding.where, finding.message)});
+  }
+}
+
+Json hash_of(const Side& side, const GatePlan& plan) {
+  const ControllerChoice choice = choice_of_side(side, plan);
   Json hash = source_hash(choice);
   hash["params"] = Json::object();
   for (const Setting& setting : choice.parameters) hash["params"][setting.name] = setting.text;
@@ -73,9 +88,7 @@ void add_run_findings(const std::vector<Evidence>& scenarios, Study& study) {
   for (const Evidence& each : scenarios) {
     study.add_findings_of("candidate in " + each.scenario, each.candidate);
     study.add_findings_of("baseline in " + each.scenario, each.baseline);
-    if (any_contended(each.candidate) || any_contended(each.baseline) ||
-        each.baseline[0].has_error())
-      continue;
+    if (each.contends() || each.baseline[0].has_error()) continue;
     study.findings.push_back(
         {"no-contention", Severity::kInfo, each.scenario,
          "Nothing ever queued, so this scenario says nothing about the candidate."});
@@ -177,6 +190,7 @@ Study gate(const StudyOptions& options, Runner& runner) {
   study.own["rehearsal"] = rehearsal_json(rehearsal, result);
   std::vector<GateCheck> checks = check_evidence(plan, scenarios, study.runs);
   std::ranges::move(check_rollout(plan.rollout, result), std::back_inserter(checks));
+  check_it_suits_a_card(choice_of_side(plan.candidate, plan), checks);
   const std::string hash = study.own["candidate"]["sha256"];
   if (hash_of(plan.candidate, plan)["sha256"] != hash) {
     checks.push_back({"gate-source-changed", "evidence", "the source stayed the same",

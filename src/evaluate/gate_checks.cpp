@@ -14,12 +14,8 @@ using Outcome = GateCheck::Outcome;
 
 Outcome pass_if(bool holds) { return holds ? Outcome::kPass : Outcome::kFail; }
 
-bool contends(const Evidence& each) {
-  return any_contended(each.candidate) || any_contended(each.baseline);
-}
-
 GateCheck check_contention(const std::vector<Evidence>& scenarios) {
-  const int64_t count = std::ranges::count_if(scenarios, contends);
+  const int64_t count = std::ranges::count_if(scenarios, &Evidence::contends);
   return {"gate-no-contention", "evidence", "there was contention", pass_if(count > 0),
           count > 0 ? fmt::format("Traffic queued in {} of {}.", count,
                                   count_of(std::ssize(scenarios), "scenario"))
@@ -31,7 +27,7 @@ GateCheck check_action(const std::vector<Evidence>& scenarios) {
   std::vector<std::string> acted;
   std::vector<std::string> idle;
   for (const Evidence& each : scenarios) {
-    if (!contends(each)) continue;
+    if (!each.contends()) continue;
     const bool ignored = std::ranges::all_of(
         each.candidate, [](const RunRecord& run) { return run.has_finding("controller-idle"); });
     if (any_controlled(each.candidate)) acted.push_back(each.scenario);
@@ -80,19 +76,6 @@ GateCheck check_entry(const std::string& key, const std::string& text, std::stri
           text.empty() ? fmt::format("Say under rollout.{} {}.", key, question) : text};
 }
 
-// XML has no way to write most control characters, and the JSON writer mends what is not UTF-8.
-std::string xml_text(const std::string& text) {
-  std::string escaped;
-  for (const char c : Json::parse(json_text(text)).get<std::string>()) {
-    if (std::string_view("<>&\"\n").find(c) != std::string_view::npos) {
-      escaped += fmt::format("&#{:d};", c);
-    } else {
-      escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    }
-  }
-  return escaped;
-}
-
 }  // namespace
 
 std::vector<GateCheck> check_evidence(const GatePlan& plan, const std::vector<Evidence>& scenarios,
@@ -135,29 +118,6 @@ std::vector<GateCheck> check_rollout(const Rollout& rollout,
           check_entry("out_of_band", rollout.out_of_band,
                       "how you reach the hosts if the fabric fails"),
           check_entry("escalation", rollout.escalation, "who is called if the rollout goes wrong")};
-}
-
-std::string junit_xml(const std::vector<GateCheck>& checks,
-                      const std::vector<std::pair<std::string, std::string>>& properties) {
-  std::string xml = fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "  <testsuite name=\"rocelab gate\" tests=\"{}\" failures=\"{}\" errors=\"0\" "
-      "skipped=\"{}\">\n"
-      "    <properties>\n",
-      checks.size(), std::ranges::count(checks, Outcome::kFail, &GateCheck::outcome),
-      std::ranges::count(checks, Outcome::kSkipped, &GateCheck::outcome));
-  for (const auto& [name, value] : properties)
-    xml += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", name, xml_text(value));
-  xml += "    </properties>\n";
-  for (const GateCheck& check : checks) {
-    constexpr std::array<std::string_view, 3> kBodies{
-        "<system-out>{}</system-out>", "<failure message=\"{}\"/>", "<skipped message=\"{}\"/>"};
-    xml += fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
-                       xml_text(check.scope), xml_text(check.name),
-                       fmt::format(fmt::runtime(kBodies.at(static_cast<size_t>(check.outcome))),
-                                   xml_text(check.evidence)));
-  }
-  return xml + "  </testsuite>\n</testsuites>\n";
 }
 
 }  // namespace rocelab

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "evaluate/rehearsal.h"
+#include "evaluate/study.h"
 
 namespace rocelab {
 
@@ -20,14 +21,13 @@ struct Evidence {
   bool is_standard = false;
   Runs candidate;
   Runs baseline;
+
+  bool contends() const { return any_contended(candidate) || any_contended(baseline); }
 };
 
 std::vector<GateCheck> check_evidence(const GatePlan& plan, const std::vector<Evidence>& scenarios,
                                       Runs all);
 std::vector<GateCheck> check_rollout(const Rollout& rollout,
                                      const std::optional<RehearsalResult>& result);
-
-std::string junit_xml(const std::vector<GateCheck>& checks,
-                      const std::vector<std::pair<std::string, std::string>>& properties);
 
 }  // namespace rocelab

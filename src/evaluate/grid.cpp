@@ -47,7 +47,7 @@ void count_out_ranges(Varied& axis) {
       values.push_back(value);
       continue;
     }
-    if (value.find_first_not_of("0123456789. ") != std::string::npos) {
+    if (replaced(value, "..", "").find_first_not_of("0123456789 ") != std::string::npos) {
       throw InputError(axis.position, "only whole numbers can be counted out from a range",
                        "List the values, like 100KB,200KB,400KB, or let 'rocelab tune' search it.");
     }
@@ -137,9 +137,8 @@ std::string Grid::label_of(size_t point) const {
     const Varied& axis = axes_[index];
     const std::string& value = axis.values[value_at(point, index)];
     if (axis.values.size() == 1 && size_ > 1) continue;
-    parts.push_back(axis.key == kControllerAxis
-                        ? value
-                        : fmt::format("{}={}", axis.key.substr(axis.key.rfind('.') + 1), value));
+    parts.push_back(axis.key == kControllerAxis ? value
+                                                : fmt::format("{}={}", short_key(axis.key), value));
   }
   return fmt::format("{}", fmt::join(parts, " "));
 }

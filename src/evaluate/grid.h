@@ -49,4 +49,7 @@ class Grid {
   size_t size_ = 1;
 };
 
+// The last word of a dotted key.
+inline std::string short_key(const std::string& key) { return key.substr(key.rfind('.') + 1); }
+
 }  // namespace rocelab

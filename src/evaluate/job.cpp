@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "core/digest.h"
-#include "core/text.h"
+#include "core/text_file.h"
 #include "doca/compiler.h"
 #include "run/simulation.h"
 

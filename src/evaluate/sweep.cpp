@@ -76,9 +76,8 @@ class SweepPlots {
     for (size_t line = 0; line < (lines_ ? length_of(*lines_) : 1); ++line) {
       const Varied* const by = lines_ ? &grid_.axes()[*lines_] : nullptr;
       series.push_back(
-          {{"name", by == nullptr ? metric
-                                  : fmt::format("{}={}", by->key.substr(by->key.rfind('.') + 1),
-                                                by->values[line])},
+          {{"name",
+            by == nullptr ? metric : fmt::format("{}={}", short_key(by->key), by->values[line])},
            {"points", Json::array()}});
     }
     for (const auto& [place, values] : samples) {

@@ -3,6 +3,7 @@
 
 #include "core/text.h"
 #include "evaluate/apply_lines.h"
+#include "evaluate/grid.h"
 #include "evaluate/tuning.h"
 
 namespace rocelab {
@@ -77,7 +78,7 @@ class TuneReport {
   void describe_trade_off() {
     const std::vector<const Attempt*> front = pareto_front();
     Rows rows{{kThroughput, queue_, "meets all"}};
-    for (const std::string& key : keys_) rows[0].push_back(key.substr(key.rfind('.') + 1));
+    for (const std::string& key : keys_) rows[0].push_back(short_key(key));
     const size_t shown = std::min(front.size(), kMostFrontRows);
     for (size_t i = 0; i < shown; ++i) {
       const Attempt& each = *front[shown == 1 ? 0 : i * (front.size() - 1) / (shown - 1)];

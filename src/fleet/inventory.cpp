@@ -42,8 +42,7 @@ std::vector<FleetHost> read_inventory(const std::filesystem::path& file) {
       throw InputError(at, "this line has more than a name and a user",
                        "Put '#' before a comment. No password is ever read.");
     const FleetHost host{checked_word(words[0], "host's name", at),
-                         words.size() == 2 ? checked_word(words[1], "user", at) : "",
-                         std::string(trim(line.substr(std::min(hash + 1, line.size()))))};
+                         words.size() == 2 ? checked_word(words[1], "user", at) : ""};
     if (std::ranges::count(hosts, host.name, &FleetHost::name) > 0)
       throw InputError(at, fmt::format("{} is listed twice", host.name),
                        "Remove one of the lines.");

@@ -10,7 +10,6 @@ namespace rocelab {
 struct FleetHost {
   std::string name;
   std::string user{};  // Empty leaves it to ssh.
-  std::string comment{};
 };
 
 // Both throw an InputError. No name or user that is returned can be taken for a flag or for code.

@@ -67,8 +67,7 @@ class Visitor {
     take(streams_[1], visit_.errors);
     const FleetClock::time_point now = FleetClock::now();
     visit_.seconds = std::chrono::duration<double>(now - start_).count();
-    if (has_ended_ && !asked_at_)
-      visit_.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (has_ended_ && !asked_at_) visit_.status = exit_status_of(status);
     if (!has_ended_ && !asked_at_ && (is_interrupted || now - start_ >= limit)) {
       visit_.has_timed_out = !is_interrupted;
       asked_at_ = now;

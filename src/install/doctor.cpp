@@ -37,7 +37,7 @@ Json survey_programs() {
 
 std::string doctor_report(bool as_json) {
   const Json programs = survey_programs();
-  if (as_json) return Json{{"programs", programs}}.dump(2) + "\n";
+  if (as_json) return json_text(Json{{"programs", programs}});
   Rows rows{{"Program", "", "For"}};
   std::vector<std::string> packages;
   for (const Json& program : programs) {

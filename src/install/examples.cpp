@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.h"
+#include "core/text_file.h"
 #include "course/file_tree.h"
 #include "doca/sources.h"
 #include "report/output_files.h"
@@ -17,6 +18,13 @@ bool is_listed(const EmbeddedFile& file) {
   return file.name.starts_with("examples/")
              ? file.name.ends_with(".yaml") || file.name.ends_with("/config.txt")
              : file.name.ends_with("/lab.yaml");
+}
+
+// "lossless/healthy", "pcc-ecn" and "ns3".
+std::string short_name_of(const EmbeddedFile& file) {
+  fs::path path = file.name.substr(file.name.find('/') + 1);
+  return path.stem() == "lab" || path.stem() == "config" ? path.parent_path()
+                                                         : path.replace_extension();
 }
 
 std::string first_sentence(std::string_view text) {
@@ -44,16 +52,24 @@ std::string list_examples() {
   return terminal_table(rows);
 }
 
-std::string_view example_text(const std::string& name) {
-  std::vector<std::string> known;
+std::vector<std::string> example_names() {
+  std::vector<std::string> names;
   for (const EmbeddedFile& file : example_files()) {
-    const std::string path = "/" + std::string(file.name);
-    if (path.ends_with("/" + name) || path.ends_with("/" + name + ".yaml")) return file.text;
-    if (is_listed(file) && file.name.starts_with("examples/"))
-      known.push_back(fs::path(file.name).lexically_relative("examples").replace_extension());
+    if (is_listed(file)) names.push_back(short_name_of(file));
+  }
+  return names;
+}
+
+std::string_view example_text(const std::string& name) {
+  for (const EmbeddedFile& file : example_files()) {
+    const fs::path path = file.name;
+    if (path == name || (is_listed(file) && (short_name_of(file) == name ||
+                                             (file.name.starts_with("examples/") &&
+                                              (path.stem() == name || path.filename() == name)))))
+      return file.text;
   }
   throw InputError({"examples"}, fmt::format("there is no example '{}'", name),
-                   suggest(name, known));
+                   suggest(name, example_names()));
 }
 
 void copy_examples(const fs::path& folder) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/embedded_file.h"
 
@@ -14,6 +15,7 @@ std::span<const EmbeddedFile> example_files();
 
 // A line each, with the first sentence of its comment.
 std::string list_examples();
+std::vector<std::string> example_names();
 // Throws an InputError if there is none of that name.
 std::string_view example_text(const std::string& name);
 // All of them, since they refer to each other. Throws an InputError, before anything is written, if

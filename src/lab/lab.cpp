@@ -10,16 +10,13 @@ namespace rocelab {
 namespace {
 
 void fill_in_defaults(HostSettings& host, NodeId id, const Topology& topology) {
-  constexpr Bytes kUsualMtu = 1500_B;
   constexpr uint32_t kFirstInLoopback = 0x0a000001;
   const size_t ports = topology.node(id).links.size();
   if (topology.is_loopback()) {
     host.addresses.push_back({{kFirstInLoopback + id % 2, 24}});
     host.devices.push_back(fmt::format("mlx5_{}", 2 + id % 2));
   }
-  // A run's hosts take any frame. A lab's must show an MTU that explains their RoCE MTU.
-  if (!host.is_outside() && host.link_mtu == kLargestMtu && host.mtu <= roce_mtu_within(kUsualMtu))
-    host.link_mtu = kUsualMtu;
+  if (!host.is_outside()) host.link_mtu = host.shown_mtu();
   for (auto port = static_cast<uint32_t>(host.addresses.size()); port < ports; ++port)
     host.addresses.push_back({{address_of(id) + port, 8}});
   while (host.devices.size() < ports)
@@ -226,7 +223,8 @@ std::vector<std::string> Lab::apply(NodeId id, const NvueConfig& config,
   }
   for (const NodeId node : affected) fabric().reconfigure(node);
   follow_links(id);
-  // As in a run, adaptive routing needs hosts that take packets in any order.
+  // As in a run, adaptive routing needs hosts that take packets in any order. They stay so, since
+  // a running queue pair cannot go back.
   for (const NodeId host :
        settings.qos.adaptive_routing ? topology().hosts() : std::vector<NodeId>()) {
     changed.host_settings[changed.settings_of_node[host]].nic.selective_repeat = true;

@@ -36,8 +36,7 @@ std::string trace_text(const TracedKind& kind, bool has_hops) {
 }
 
 std::string fabric_text(const FabricAudit& fabric, bool with_trace) {
-  const std::string switches = fmt::format("{} switch{}", fmt::group_digits(fabric.switches),
-                                           fabric.switches == 1 ? "" : "es");
+  const std::string switches = count_of(fabric.switches, "switch");
   std::string text = fabric.given == Given::kConfigs
                          ? fmt::format("{}, taken as one fabric", switches)
                          : fmt::format("{}, {} and {}", switches, count_of(fabric.hosts, "host"),

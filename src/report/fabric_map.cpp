@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include "core/text.h"
 
 namespace rocelab {
 namespace {
@@ -92,10 +93,7 @@ Json fabric_map(const Topology& topology, const Results& results) {
       boxes.push_back(topology.node(tier[first]).name);
       if (end - first > 1) boxes.back() += fmt::format(" +{}", end - first - 1);
     }
-    const char* const noun = drawn.empty() ? "host" : "switch";
-    const char* const plural = drawn.empty() ? "hosts" : "switches";
-    drawn.push_back({{"name", fmt::format("{} {}", fmt::group_digits(tier.size()),
-                                          tier.size() == 1 ? noun : plural)},
+    drawn.push_back({{"name", count_of(std::ssize(tier), drawn.empty() ? "host" : "switch")},
                      {"nodes", boxes}});
   }
   return {{"type", "map"},

@@ -1,4 +1,4 @@
-// What every command's JSON has in common. It brings in a heavy header, so only .cpp files use it.
+// What every command's JSON has in common.
 #pragma once
 
 #include <nlohmann/json.hpp>

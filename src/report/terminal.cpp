@@ -104,9 +104,8 @@ std::string scenario_heading(const Scenario& scenario) {
     controllers.insert(scenario.host(id).controller.short_name());
   }
   const int64_t switches = std::ssize(scenario.topology.nodes()) - std::ssize(hosts);
-  return fmt::format("{}, {} switch{}, controller {}, seed {}", count_of(std::ssize(hosts), "host"),
-                     fmt::group_digits(switches), switches == 1 ? "" : "es",
-                     fmt::join(controllers, " and "), scenario.seed);
+  return fmt::format("{}, {}, controller {}, seed {}", count_of(std::ssize(hosts), "host"),
+                     count_of(switches, "switch"), fmt::join(controllers, " and "), scenario.seed);
 }
 
 std::string terminal_paragraph(std::string_view text) { return wrapped(text, 0); }

@@ -88,7 +88,7 @@ void Controllers::schedule_commands(Fabric& fabric) {
   }
   for (const ControllerCommand& command : scenario_.commands) {
     for (const NodeId host : command.hosts) {
-      const Loaded& loaded = loaded_[scenario_.settings_of_node[host]];
+      const Loaded& loaded = loaded_[scenario_.settings_at(host, command.at)];
       PccProgram* const program = command.to_np || loaded.rp == nullptr ? loaded.np : loaded.rp;
       program->check(command);
       fabric.at(command.at, [program, host, &command, &fabric] {

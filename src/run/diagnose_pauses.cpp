@@ -154,9 +154,10 @@ class PauseDiagnosis {
       return;
     std::vector<std::string> sentences;
     if (const auto& pause = totals.closest_to_pause) {
-      sentences.push_back(fmt::format(
-          "A pause comes from an ingress group, not from a queue, and none filled. The closest: {}",
-          in_words(*pause, "group", "pauses")));
+      sentences.push_back(
+          fmt::format("Nothing was paused. A pause comes from an ingress group, not from a queue, "
+                      "and none filled. The closest: {}",
+                      in_words(*pause, "group", "pauses")));
     } else {
       sentences.emplace_back("Nothing waited in a class that has PFC.");
       if (const auto& drop = totals.closest_to_drop)

@@ -15,9 +15,17 @@ constexpr size_t kMostInMemory = 262'144;
 [[noreturn]] void refuse_log() {
   const std::string reason = std::generic_category().message(errno);
   throw InputError(
-      {std::filesystem::temp_directory_path()},
-      fmt::format("cannot keep the results of so many flows here: {}", reason),
+      {"TMPDIR"},
+      fmt::format("cannot keep the results of so many flows in a temporary file: {}", reason),
       fmt::format("Set TMPDIR to a folder with {} bytes free for each flow.", sizeof(FlowResult)));
+}
+
+// It outlives its name, and so goes away however the program ends. Null if it cannot be made.
+std::FILE* nameless_file() try {
+  return std::fopen((TempFolder().path() / "flows").c_str(), "w+e");
+} catch (const std::system_error& error) {
+  errno = error.code().value();
+  return nullptr;
 }
 
 }  // namespace
@@ -27,8 +35,7 @@ static_assert(std::is_trivially_copyable_v<FlowResult>);
 FlowLog::FlowLog(size_t flows) {
   const size_t size = flows * sizeof(FlowResult);
   if (flows > kMostInMemory) {
-    // The file outlives its name, and so goes away however the program ends.
-    std::FILE* const file = std::fopen((TempFolder().path() / "flows").c_str(), "w+e");
+    std::FILE* const file = nameless_file();
     if (file == nullptr) refuse_log();
     file_.reset(file, std::fclose);
     errno = posix_fallocate(fileno(file), 0, static_cast<off_t>(size));

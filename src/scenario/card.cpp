@@ -10,7 +10,7 @@
 namespace rocelab {
 namespace {
 
-// The others are those that guides to PCC set.
+// Only the first two are modelled. Guides to PCC also set the rest.
 constexpr auto kFirmwareKnobs = std::to_array<FirmwareKnob>({
     {kProgrammableCc, 0, 1, true},
     {kDpaAuthentication, 0, 1, true},

@@ -62,6 +62,7 @@ struct PccSettings {
   uint32_t hop_limit = 0xfe;
   ParameterWriting writing = ParameterWriting::kBulk;
   bool store_parameters = true;  // Even if the program's callback does not.
+  bool counters = true;
   std::vector<std::string> trace_formats;
   Factory factory;
   bool needs_negotiation = false;  // Flows that were connected without it get the internal slot.

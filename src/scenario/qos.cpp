@@ -63,7 +63,10 @@ Marking Qos::marking(const PortQos& port, uint32_t traffic_class, Rate speed) co
   marking.relative = false;
   marking.curve = {};
   for (const EcnForSpeed& entry : ecn_by_speed) {
-    if (entry.speed.is_zero() || entry.speed == speed) marking.curve = entry.curve;
+    if (entry.speed.is_zero()) marking.curve = entry.curve;
+  }
+  for (const EcnForSpeed& entry : ecn_by_speed) {
+    if (entry.speed == speed) marking.curve = entry.curve;
   }
   return marking;
 }

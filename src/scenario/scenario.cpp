@@ -63,4 +63,30 @@ Bytes roce_mtu_within(Bytes link_mtu) {
   return room < 256_B ? Bytes() : 1_B * std::bit_floor(static_cast<uint32_t>(room.count()));
 }
 
+uint32_t Scenario::settings_at(NodeId host, Time time) const {
+  uint32_t settings = settings_of_node[host];
+  Time latest;
+  for (const ControllerChange& change : controller_changes) {
+    if (change.at < latest || change.at > time || std::ranges::count(change.hosts, host) == 0)
+      continue;
+    settings = change.settings;
+    latest = change.at;
+  }
+  return settings;
+}
+
+std::vector<LinkId> Scenario::links_of(const Fault& fault) const {
+  std::vector<LinkId> links;
+  for (const PortId port : topology.ports_between(fault.from, fault.to)) {
+    const LinkId link = topology.link_id({fault.from, port});
+    if (fault.link.value_or(link) == link) links.push_back(link);
+  }
+  return links;
+}
+
+Bytes HostSettings::shown_mtu() const {
+  constexpr Bytes kUsualMtu = 1500_B;
+  return link_mtu == kLargestMtu && mtu <= roce_mtu_within(kUsualMtu) ? kUsualMtu : link_mtu;
+}
+
 }  // namespace rocelab

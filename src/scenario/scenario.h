@@ -21,6 +21,7 @@ namespace rocelab {
 
 constexpr Duration kLongestRun = 1'000'000_s;
 
+constexpr Bytes kFrameChecksum = 4_B;
 constexpr Bytes kEthernetFraming = 18_B;  // The header and checksum, which an MTU leaves out.
 constexpr Bytes kVlanTag = 4_B;
 constexpr Bytes kLongestRoceHeaders = 96_B;  // Linux leaves room for them in an MTU.
@@ -56,6 +57,8 @@ struct HostSettings {
   CardSettings card;
   OutsideSettings outside;
 
+  // A run's hosts take any frame. A lab's must show an MTU that explains their RoCE MTU.
+  Bytes shown_mtu() const;
   bool is_outside() const { return nic.backing != Backing::kModel; }
 
   // What goes on the wire when an application asks for this.
@@ -165,6 +168,9 @@ struct Scenario {
   std::optional<QueueSampling> queue_sampling;
 
   const HostSettings& host(NodeId id) const { return host_settings[settings_of_node[id]]; }
+  // Its index in `host_settings`, after the changes of controller up to then.
+  uint32_t settings_at(NodeId host, Time time) const;
+  std::vector<LinkId> links_of(const Fault& fault) const;
   const SwitchSettings& switch_at(NodeId id) const { return switch_settings[settings_of_node[id]]; }
 
   // These two are for a switch's port, whose settings are `qos`.

@@ -8,6 +8,7 @@ namespace rocelab {
 constexpr uint8_t kEcnBits = 3;  // Both set is CE.
 constexpr uint8_t kEct0 = 2;
 constexpr uint8_t kRoceTos = 106;  // By NVIDIA's convention.
+constexpr uint32_t kCnpDscp = 48;  // Likewise.
 
 constexpr uint32_t dscp_of(uint8_t tos) { return tos >> 2U; }
 constexpr bool is_ect(uint8_t tos) { return (tos & kEcnBits) != 0; }

@@ -8,6 +8,7 @@
 
 #include "core/temp_folder.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/unit_text.h"
 #include "doca/compiler.h"
 #include "doca/sources.h"

@@ -100,6 +100,7 @@ std::vector<HardCase> hard_cases() {
       incast("lost probes", "nodes: {h0: {nic_params: {probe_loss: 20%}}}"),
       incast("silent peer", "nodes: {h0: {nic_params: {answers_probes: never}}}"),
       incast("slot 15", "", "pcc: {slot: 15}"),
+      incast("no counters", "", "pcc: {counters: false}"),
       incast("clock wrap", "", "", "4290772992ns"),  // 2^32 - 2^22
       {"marking stops", alone + "stop: 50ms\nfaults: [{link: [h1, sw0], mark: 100%, until: 2ms}]"},
   };

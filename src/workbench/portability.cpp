@@ -9,6 +9,7 @@
 
 #include "core/temp_folder.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/tools.h"
 #include "doca/compiler.h"
 #include "doca/sources.h"

@@ -1,6 +1,6 @@
 #include "workbench/scaffold.h"
 
-#include "core/text.h"
+#include "core/text_file.h"
 
 namespace rocelab {
 namespace {

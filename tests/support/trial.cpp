@@ -1,6 +1,6 @@
 #include "support/trial.h"
 
-#include "core/text.h"
+#include "core/text_file.h"
 #include "formats/switch/config.h"
 #include "run/simulation.h"
 #include "support/invariants.h"

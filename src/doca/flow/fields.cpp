@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "core/big_endian.h"
+
 namespace rocelab::flow {
 namespace {
 
@@ -41,12 +43,8 @@ void write_fields(const Values& values, FieldSet which, std::span<uint8_t> frame
       frame[*at + index] = static_cast<uint8_t>(value);
   }
   const std::span<uint8_t> ip = frame.subspan(ip_offset(frame), kIpHeaderBytes);
-  ip[10] = ip[11] = 0;
-  uint32_t sum = 0;
-  for (size_t at = 0; at < ip.size(); at += 2) sum += uint32_t{ip[at]} << 8U | ip[at + 1];
-  while (sum > 0xffff) sum = (sum & 0xffff) + (sum >> 16U);
-  ip[10] = static_cast<uint8_t>(~sum >> 8U);
-  ip[11] = static_cast<uint8_t>(~sum);
+  put_at<2>(ip, 10, 0);
+  put_at<2>(ip, 10, checksum_of(sum_of(ip)));
 }
 
 }  // namespace rocelab::flow

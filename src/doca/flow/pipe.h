@@ -49,6 +49,7 @@ struct Entry {
   Target target;
   int64_t packets = 0;
   Bytes bytes;
+  uint64_t context = 0;  // The program's own, which it gets back with each verdict.
 };
 
 // How a pipe chooses its entry. All but the first are hash pipes.

@@ -132,6 +132,7 @@ uint64_t Pipeline::add_entry(uint64_t pipe_id, const EntryRequest& request) {
   Pipe& owner = pipe(pipe_id);
   Entry added;
   added.pipe = &owner;
+  added.context = request.context;
   added.order = place_in(owner, request, added);
   if (entries_.size() == kMostFlowEntries)
     refuse_pipe(owner, "the port has no room for another entry.", DOCA_ERROR_NO_MEMORY);

@@ -50,6 +50,7 @@ struct EntryRequest {
   Values writes{};
   uint64_t mirror = 0;
   std::optional<Target> target{};
+  uint64_t context = 0;
 };
 
 // What builds it throws a DocaError, and then changes nothing. Ids are never zero.

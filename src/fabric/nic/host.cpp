@@ -164,7 +164,8 @@ Packet Host::reply_to(const Packet& request) const {
   if (ack.has(Packet::kCredited | Packet::kUnordered)) [[unlikely]] {
     // What waits here behind a gap has left the network. Were it counted as in flight, one loss
     // would close the sender's window before the gap could be found overdue.
-    Bytes allowed = transport_.mtu * connection.responder.held();
+    const int64_t held = connection.responder.held();
+    Bytes allowed = held == 0 ? Bytes() : messages_of(data.flow).mtu() * held;
     if (ack.has(Packet::kCredited))
       allowed += std::max(credits_.grant(connection, view_.line_rate, now), kCreditUnit);
     ack.detail = static_cast<uint16_t>(std::min<int64_t>(allowed / kCreditUnit, 0xffff));

@@ -124,6 +124,8 @@ class Host final : public Node {
   void on_rank_progress(Rank::End& end, Psn psn, Time now);
   void serve(Rank& rank, Time now);
   Time next_iteration() const;
+  void watch_timeout(const Requester& sender);
+  void after_change(Requester& sender, Time now);
 
   // host_live.cpp.
   MessageRun messages_of(FlowId flow) const;
@@ -164,8 +166,6 @@ class Host final : public Node {
   void on_timer(Time now);
   void start_flow(FlowId flow, Time now);
   void seat(Requester& sender, PortId port, Time now);
-  void watch_timeout(const Requester& sender);
-  void after_change(Requester& sender, Time now);
   void retire(Requester& sender, Time now);
   void set_timer();
   void on_pause_change(PortId port, Time now) override;

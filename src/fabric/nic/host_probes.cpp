@@ -26,7 +26,7 @@ bool Host::answer_probe(const Packet& probe, Packet& reply, Time now) {
     return true;
   }
 
-  if (transport_.programs.responder == nullptr) return false;
+  if (sending_transport_->programs.responder == nullptr) return false;
   const FlowSpec& flow = around().flows[probe.flow];
   ProbeRequest request{.now = now,
                        .nic = &view_,
@@ -37,7 +37,7 @@ bool Host::answer_probe(const Packet& probe, Packet& reply, Time now) {
                        .tos = probe.tos,
                        .switches = connections_[probe.flow].baseline.switches,
                        .sent_ns = probe.sequence};
-  if (!transport_.programs.responder->answer(request, record)) return false;
+  if (!sending_transport_->programs.responder->answer(request, record)) return false;
   reply.tos = request.tos;
   reply.clear_ce();
   return true;

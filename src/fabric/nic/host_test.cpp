@@ -156,5 +156,18 @@ TEST_P(Recovery, ADeadLinkExhaustsTheRetries) {
 
 INSTANTIATE_TEST_SUITE_P(EveryNic, Recovery, testing::Values("bluefield-3", "ideal", "ns3-hpcc"));
 
+TEST(Nic, WhatWaitsBehindAGapIsCountedInTheSendersPackets) {
+  const auto goodput = [](const char* mtu) {
+    return Trial(R"(topology: {star: {hosts: 2}}
+hosts: {cc: dctcp, roce_mtu: 4096, nic_params: {selective_repeat: true}}
+traffic: [{flows: {from: h1, to: h0, size: 20MB}}]
+faults: [{link: [h1, sw0], drop: 0.2%}])",
+                 {mtu})
+        .totals()
+        .goodput;
+  };
+  EXPECT_EQ(goodput("nodes.h0.roce_mtu=256"), goodput("nodes.h0.roce_mtu=4096"));
+}
+
 }  // namespace
 }  // namespace rocelab

@@ -37,6 +37,7 @@ class MessageRun {
         packets_(size / message_ * packets_per_message_ + divide_up(size % message_, mtu)) {}
 
   Bytes size() const { return size_; }
+  Bytes mtu() const { return mtu_; }
   Psn packets() const { return packets_; }
   int64_t messages() const { return divide_up(size_, message_); }
   Psn packets_a_message() const { return packets_per_message_; }

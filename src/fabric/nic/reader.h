@@ -14,7 +14,7 @@ class Reader {
       : messages_(messages), settings_(settings) {}
 
   const MessageRun& messages() const { return messages_; }
-  // One past the last packet that it has asked for, and the first of that message.
+  // The first packet of the last message that it has asked for.
   Psn last_request() const { return messages_.first_of(asked_ - 1); }
 
   // The first packet of the next message to ask for, if the send queue has room.

@@ -13,14 +13,11 @@ constexpr auto kOutsideTheLab = std::to_array<std::string_view>({"host", "mgmt-n
 
 // A node's own setting, or else its group's, its kind's or the default.
 const Value& inherited(const Value& topology, const Value& node, std::string_view key) {
-  const auto own = [&](const Value& from, std::string_view name) -> const Value& {
-    return from.at(name).kind != Value::Kind::kEmpty ? from.at(name) : from.at("<<").at(name);
-  };
-  const Value& group = topology.at("groups").at(own(node, "group").text);
+  const Value& group = topology.at("groups").at(node.at("group").text);
   const Value& kind =
       key == "kind" ? node : topology.at("kinds").at(inherited(topology, node, "kind").text);
   for (const Value* const source : {&node, &group, &kind}) {
-    if (own(*source, key).kind != Value::Kind::kEmpty) return own(*source, key);
+    if (source->at(key).kind != Value::Kind::kEmpty) return source->at(key);
   }
   return topology.at("defaults").at(key);
 }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "formats/capture/bytes.h"
+#include "core/big_endian.h"
 #include "scenario/tos.h"
 #include "scenario/workload.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/capture/bytes.h"
+#include "core/big_endian.h"
 
 namespace rocelab {
 namespace {

@@ -205,8 +205,10 @@ bool is_ns3_config(const TextFile& file) {
   return false;
 }
 
-Ns3Config read_ns3_config(const TextFile& file, Inputs& inputs) {
-  const Ns3Keys keys(file, inputs);
+Ns3Config read_ns3_config(const TextFile& file, Inputs& inputs,
+                          const std::vector<TextFile>& changes) {
+  Ns3Keys keys(file, inputs);
+  for (const TextFile& change : changes) keys.read(change, inputs);
   const Mode mode = mode_of(keys["CC_MODE"]);
   Ns3Config config;
   Value& root = config.scenario;

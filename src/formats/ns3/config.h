@@ -24,6 +24,8 @@ struct Ns3Config {
 };
 
 bool is_ns3_config(const TextFile& file);
-Ns3Config read_ns3_config(const TextFile& file, Inputs& inputs);
+// Each of `changes` is more of the same text, which overrules the file.
+Ns3Config read_ns3_config(const TextFile& file, Inputs& inputs,
+                          const std::vector<TextFile>& changes = {});
 
 }  // namespace rocelab

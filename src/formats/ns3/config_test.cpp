@@ -25,9 +25,9 @@ class Ns3Input : public testing::Test {
   void topology(const std::string& text) const { files_.write("topology.txt", text); }
   void flows(const std::string& text) const { files_.write("flows.txt", text); }
 
-  LoadedScenario load(const std::string& more) const {
-    return load_scenario(
-        files_.write("config.txt", more.empty() ? kConfig : kConfig + more + "\n"));
+  LoadedScenario load(const std::string& more, const ScenarioChanges& changes = {}) const {
+    return load_scenario(files_.write("config.txt", more.empty() ? kConfig : kConfig + more + "\n"),
+                         changes);
   }
   Trial trial(const std::string& more = "") const { return Trial(load(more)); }
 
@@ -182,6 +182,14 @@ TEST_F(Ns3Input, ADeadlockEndsWithADiagnosisWhetherOrNotPausesAreRefreshed) {
     EXPECT_THAT(result.finding("flows-unfinished"),
                 AllOf(HasSubstr("5 of 5 flows"), HasSubstr("deadlocked")));
   }
+}
+
+TEST_F(Ns3Input, ItsOwnKeysCanBeSetAndVaried) {
+  ScenarioChanges changes{{}, {}, {"RATE_AI=50Mb/s", "seed=1"}};
+  changes.varied = {"CC_MODE=3"};
+  EXPECT_EQ(load("", changes).resolved_yaml, load("CC_MODE 3 RATE_AI 50Mb/s").resolved_yaml);
+  changes.varied = {"CC_MODE=9"};
+  EXPECT_THAT([&] { load("", changes); }, ThrowsMessage<InputError>(HasSubstr("--vary CC_MODE")));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/text.h"
 #include "formats/section.h"
 #include "formats/words.h"
 
@@ -77,8 +78,7 @@ constexpr auto kKeys = std::to_array<Key>({
 // may be a fork's key, and gets a remark.
 void pass_over(const Value& word, Inputs& inputs) {
   constexpr size_t kSlip = 2;
-  std::string upper = word.text.substr(0, 64);
-  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  const std::string upper = upper_case(word.text.substr(0, 64));
   if (std::ranges::any_of(kKeys,
                           [&](Key key) { return edit_distance(upper, key.name) <= kSlip; })) {
     refuse(word, fmt::format("ns-3 has no key '{}'", word.text),
@@ -98,6 +98,10 @@ Ns3Keys::Ns3Keys(const TextFile& file, Inputs& inputs) : start_{file.path, 1} {
     values.push_back(Value::of(std::string(key.fallback), start_));
     values.back().key = key.name;
   }
+  read(file, inputs);
+}
+
+void Ns3Keys::read(const TextFile& file, Inputs& inputs) {
   for (Words words(file); !words.at_end();) {
     const bool begins_line = words.at_line_start();
     const Value word = words.take("key");

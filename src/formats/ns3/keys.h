@@ -15,6 +15,9 @@ class Ns3Keys {
  public:
   Ns3Keys(const TextFile& file, Inputs& inputs);
 
+  // Takes the keys that it has, over those given before.
+  void read(const TextFile& file, Inputs& inputs);
+
   static bool is_key(std::string_view word);
 
   bool has(const std::string& key) const { return !all(key).empty(); }

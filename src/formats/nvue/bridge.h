@@ -29,6 +29,12 @@ struct Bridging {
   std::map<std::string, std::vector<std::string>> addresses;
   // What `nv config apply` would refuse. Such a port carries nothing.
   std::vector<InputError> faults;
+
+  // Null if it is in no bridge.
+  const BridgePort* port_called(const std::string& name) const {
+    const auto found = ports.find(name);
+    return found == ports.end() ? nullptr : &found->second;
+  }
 };
 
 Bridging nvue_bridging(const NvueConfig& config);

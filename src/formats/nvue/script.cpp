@@ -177,6 +177,7 @@ class Script {
 
   // Once for each value of each loop that it uses, from the loop at `depth` inwards.
   void run_in_loops(const ShellWords& words, size_t depth, const Position& at) {
+    if (words.empty()) return;
     if (depth == loops_.size()) {
       run(words, at);
       return;

@@ -57,7 +57,8 @@ ControllerCommand read_command(Value& value, const Scenario& scenario, const Nod
   }
 
   for (const NodeId id : names.hosts(hosts)) {
-    const std::optional<PccSettings>& pcc = scenario.host(id).controller.pcc;
+    const std::optional<PccSettings>& pcc =
+        scenario.host_settings[scenario.settings_at(id, command.at)].controller.pcc;
     if (pcc && (!command.to_np || !pcc->np_folder.empty())) {
       command.hosts.push_back(id);
     } else if (hosts.text != "all") {
@@ -84,7 +85,7 @@ void read_change(Value& value, const NodeNames& names, Scenario& scenario) {
     by_settings[scenario.settings_of_node[id]].push_back(id);
   for (auto& [index, hosts] : by_settings) {
     HostSettings settings = scenario.host_settings[index];
-    settings.controller = read_controller(value, settings.nic);
+    settings.controller = read_controller(value, settings.nic, settings.card.doca);
     scenario.controller_changes.push_back(
         {at, std::move(hosts), static_cast<uint32_t>(scenario.host_settings.size())});
     scenario.host_settings.push_back(std::move(settings));
@@ -94,12 +95,16 @@ void read_change(Value& value, const NodeNames& names, Scenario& scenario) {
 }  // namespace
 
 void read_commands(Value& value, const NodeNames& names, Scenario& scenario) {
-  for (Value& entry : items_of(value, "{at: 1ms, params: {AI: 100}}")) {
-    if (entry.at("cc").kind != Value::Kind::kEmpty) {
-      read_change(entry, names, scenario);
-    } else {
-      scenario.commands.push_back(read_command(entry, scenario, names));
-    }
+  const auto is_change = [](const Value& entry) {
+    return entry.at("cc").kind != Value::Kind::kEmpty;
+  };
+  auto& entries = items_of(value, "{at: 1ms, params: {AI: 100}}");
+  // Changes first, since they say which program each other command is for.
+  for (Value& entry : entries) {
+    if (is_change(entry)) read_change(entry, names, scenario);
+  }
+  for (Value& entry : entries) {
+    if (!is_change(entry)) scenario.commands.push_back(read_command(entry, scenario, names));
   }
 }
 

@@ -182,9 +182,7 @@ class DeviceReader {
       // Choices first, since a new one drops the parameters of the old.
       for (const bool parameters : {false, true}) {
         for (const Value& setting : entry->items) {
-          if ((setting.key.ends_with("params") || setting.key == "pcc" || setting.key == "card" ||
-               setting.key == "guest") == parameters)
-            override_setting(section, setting);
+          if (holds_parameters(setting.key) == parameters) override_setting(section, setting);
         }
       }
     }
@@ -255,7 +253,7 @@ class DeviceReader {
 NvueConfigs read_devices(Value& root, const CabledTopology& cabled, const NodeNames& names,
                          Inputs& inputs, Scenario& scenario) {
   if (scenario.topology.is_loopback()) {
-    // As the tutorial's organisers measured on such cards.
+    // On a looped-back card, the factory DCQCN counts CNPs but does not slow down.
     entries_of(root["hosts"]);
     Value& parameters = root["hosts"]["nic_params"];
     entries_of(parameters);

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "cc/builtin.h"
 #include "core/pasted.h"
 #include "core/text.h"
 #include "core/unit_text.h"
+#include "formats/ns3/keys.h"
 #include "formats/scenario/overrides.h"
 #include "formats/scenario/parts.h"
 #include "formats/section.h"
@@ -16,17 +16,6 @@
 
 namespace rocelab {
 namespace {
-
-// Parameters with no controller beside them are the default one's if it knows them all. Otherwise
-// they can only have been meant for the one that the flag names.
-Value implied_controller(Value& hosts, const Value& flag) {
-  const Value* const parameters = hosts.find("params");
-  const auto is_known = [](const Value& entry) {
-    return std::ranges::count(dcqcn().parameters, entry.key, &Parameter::name) > 0;
-  };
-  if (parameters == nullptr || !std::ranges::all_of(parameters->items, is_known)) return flag;
-  return Value::of(std::string(dcqcn().name), parameters->position);
-}
 
 void apply_changes(Value& root, const ScenarioChanges& changes, Inputs& inputs) {
   entries_of(root);
@@ -37,6 +26,18 @@ void apply_changes(Value& root, const ScenarioChanges& changes, Inputs& inputs) 
   if (changes.seed) root.set("seed", Value::of(*changes.seed, {"--seed"}));
   for (const std::string& assignment : changes.varied) apply_assignment(root, assignment, "--vary");
   if (changes.edit) changes.edit(root, inputs);
+}
+
+// Takes out those that name ns-3's own keys, as lines of its config.
+void take_ns3_lines(std::vector<std::string>& assignments, std::string_view option,
+                    std::vector<TextFile>& lines) {
+  std::erase_if(assignments, [&](const std::string& assignment) {
+    const std::string key = assignment.substr(0, assignment.find('='));
+    if (!Ns3Keys::is_key(key)) return false;
+    lines.push_back(
+        {fmt::format("{} {}", option, key), std::string(assignment).replace(key.size(), 1, " ")});
+    return true;
+  });
 }
 
 // Thresholds by speed must cover every port, or one would silently never mark.
@@ -115,42 +116,16 @@ void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabli
 
 }  // namespace
 
-void set_controller_everywhere(Value& root, Value controller, Inputs& inputs) {
-  const std::string name = controller.text;
-  controller.key = "cc";
-  const auto is_this_one = [&](const Value& other) {
-    std::error_code missing;
-    return other.text == name || std::filesystem::equivalent(path_of(other), name, missing);
-  };
-  const auto drop_parameters = [&](Value& section, const Value& old) {
-    if (is_this_one(old)) return;
-    // A `pcc` section beside a built-in controller was waiting for this one.
-    if (find_builtin(old.text) == nullptr) section.erase("pcc");
-    if (section.find("params") == nullptr) return;
-    inputs.remark(old.position, fmt::format("The parameters given for {} are ignored, since --cc "
-                                            "chooses {}.",
-                                            old.text, name));
-    section.erase("params");
-  };
-
-  Value& hosts = root["hosts"];
-  entries_of(hosts);
-  const Value common =
-      hosts.find("cc") != nullptr ? hosts["cc"] : implied_controller(hosts, controller);
-  drop_parameters(hosts, common);
-  hosts.set("cc", controller);
-  for (Value& node : entries_of(root["nodes"])) {
-    drop_parameters(node, node.find("cc") != nullptr ? node["cc"] : common);
-    node.erase("cc");
-  }
-}
-
 LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& changes) {
   LoadedScenario loaded;
   loaded.name = std::filesystem::path(file.path).filename();
   Value root;
+  ScenarioChanges ours = changes;
   if (is_ns3_config(file)) {
-    Ns3Config config = read_ns3_config(file, loaded.inputs);
+    std::vector<TextFile> lines;
+    take_ns3_lines(ours.assignments, "--set", lines);
+    take_ns3_lines(ours.varied, "--vary", lines);
+    Ns3Config config = read_ns3_config(file, loaded.inputs, lines);
     root = std::move(config.scenario);
     loaded.ns3_outputs = config.outputs;
     loaded.scenario.log_pauses = true;
@@ -162,7 +137,7 @@ LoadedScenario read_scenario(const TextFile& file, const ScenarioChanges& change
              "A scenario has at least 'topology:' and 'traffic:'; see examples/incast.yaml.");
     }
   }
-  read_scenario_tree(std::move(root), changes, nullptr, loaded);
+  read_scenario_tree(std::move(root), ours, nullptr, loaded);
   return loaded;
 }
 

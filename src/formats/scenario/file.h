@@ -41,9 +41,6 @@ LoadedScenario load_scenario(const std::filesystem::path& path,
 
 TextFile read_named_file(const std::filesystem::path& path);
 
-// What --cc does. Parameters stay only if they were written for this controller.
-void set_controller_everywhere(Value& root, Value controller, Inputs& inputs);
-
 // For a scenario that is in no file. `cabling`, if given, is its topology.
 void read_scenario_tree(Value root, const ScenarioChanges& changes, const Cabling* cabling,
                         LoadedScenario& loaded);

@@ -183,5 +183,14 @@ switches: {config: nv set qos roce mode lossless})");
   EXPECT_NE(Trial(with(""), {"topology.delay=1001ns"}).results().digest, plain.results().digest);
 }
 
+TEST(ScenarioFile, ThresholdsForASpeedOverruleThoseForAny) {
+  const LoadedScenario loaded = read_scenario(
+      {"s.yaml",
+       with("switches: {ecn: [{speed: 100G, min: 30KB, max: 60KB}, {min: 1MB, max: 2MB}]}")});
+  const Qos& qos = loaded.scenario.switch_settings.at(0).qos;
+  EXPECT_EQ(qos.marking(qos.profiles[0], 3, 100_Gbps).curve.min, 30_KB);
+  EXPECT_EQ(qos.marking(qos.profiles[0], 3, 400_Gbps).curve.min, 1_MB);
+}
+
 }  // namespace
 }  // namespace rocelab

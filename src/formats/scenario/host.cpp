@@ -69,7 +69,7 @@ uint8_t byte_of(const Value& value, int64_t most) {
 }
 
 void read_host_marking(Section& section, HostSettings& host) {
-  host.tos = byte_of(section.get("tos", "106"), 255);
+  host.tos = byte_of(section.get("tos", std::to_string(kRoceTos)), 255);
   host.nic.cnp_tos = byte_of(section.get("cnp_tos", std::to_string(host.nic.cnp_tos)), 255);
   if (const Value* const tos = section.find("ack_tos")) host.ack_tos = byte_of(*tos, 255);
   if (const Value* const vlan = section.find("vlan"))

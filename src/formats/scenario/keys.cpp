@@ -103,7 +103,7 @@ ScenarioKeys nic_keys() {
       {"handler_time", kTime, "What a call of a PCC program takes"},
       {"merge_time", kTime, "Events so close become one"},
       {"print_time", kTime, "What a print takes"},
-      {"event_interval", kTime, "The least time between TX events"},
+      {"event_interval", kTime, "The NIC takes one event in this time"},
       {"clock_start", kTime, "What the NIC's clock reads at time 0"},
       {"clock_spread", kTime, "A random part of this is added to it"},
       {"answers_probes",
@@ -139,6 +139,7 @@ ScenarioKeys controller_keys() {
              {},
              {"bulk", "each-at-index", "each-at-zero"}},
             {"store_parameters", kFlag, "Store those that its callback accepts"},
+            {"counters", kFlag, "false gives it null for its counters, as a card does at first"},
             {"trace_formats", kTexts, "A printf format for each trace"}}}};
 }
 

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
+#include "cc/builtin.h"
 #include "core/text.h"
 #include "core/unit_text.h"
 #include "formats/section.h"
@@ -37,13 +39,30 @@ Value& step_into(Value& parent, std::string_view step, const Position& flag) {
   }
   const double index = plain_number(step).value_or(-1);
   if (index < 0 || index >= static_cast<double>(parent.items.size())) {
-    throw InputError(flag, fmt::format("the list '{}' has no entry '{}'", parent.key, step),
-                     fmt::format("Entries count from 0, and it has {}.", parent.items.size()));
+    throw InputError(
+        flag, fmt::format("the list '{}' has no entry '{}'", parent.key, step),
+        fmt::format("Name an entry by its number, as in {}.0. Entries count from 0, and it has {}.",
+                    parent.key, parent.items.size()));
   }
   return *std::next(parent.items.begin(), static_cast<ptrdiff_t>(index));
 }
 
+// Parameters with no controller beside them are the default one's if it knows them all. Otherwise
+// they can only have been meant for the one that the flag names.
+Value implied_controller(Value& hosts, const Value& flag) {
+  const Value* const parameters = hosts.find("params");
+  const auto is_known = [](const Value& entry) {
+    return std::ranges::count(dcqcn().parameters, entry.key, &Parameter::name) > 0;
+  };
+  if (parameters == nullptr || !std::ranges::all_of(parameters->items, is_known)) return flag;
+  return Value::of(std::string(dcqcn().name), parameters->position);
+}
+
 }  // namespace
+
+bool holds_parameters(std::string_view key) {
+  return std::ranges::count(kChoices, key, &Choice::parameters) > 0;
+}
 
 void override_setting(Value& section, const Value& value) {
   for (const Choice& choice : kChoices) {
@@ -81,6 +100,37 @@ void apply_assignment(Value& root, const std::string& assignment, std::string_vi
     override_setting(*parent, value);
   } else {
     target = std::move(value);
+  }
+}
+
+void set_controller_everywhere(Value& root, Value controller, Inputs& inputs) {
+  const std::string name = controller.text;
+  controller.key = "cc";
+  const auto is_this_one = [&](const Value& other) {
+    std::error_code missing;
+    return other.text == name || std::filesystem::equivalent(path_of(other), name, missing);
+  };
+  const auto drop_parameters = [&](Value& section, const Value& old) {
+    if (is_this_one(old)) return;
+    // A `pcc` section beside a built-in controller was waiting for this one.
+    if (find_builtin(old.text) == nullptr) section.erase("pcc");
+    if (section.find("params") == nullptr) return;
+    inputs.remark(old.position,
+                  fmt::format("The parameters given for {} are ignored, since --cc "
+                              "chooses {}.",
+                              old.text == "." ? "this folder's controller" : old.text, name));
+    section.erase("params");
+  };
+
+  Value& hosts = root["hosts"];
+  entries_of(hosts);
+  const Value common =
+      hosts.find("cc") != nullptr ? hosts["cc"] : implied_controller(hosts, controller);
+  drop_parameters(hosts, common);
+  hosts.set("cc", controller);
+  for (Value& node : entries_of(root["nodes"])) {
+    drop_parameters(node, node.find("cc") != nullptr ? node["cc"] : common);
+    node.erase("cc");
   }
 }
 

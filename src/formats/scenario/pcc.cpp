@@ -151,6 +151,7 @@ PccSettings read_pcc(const Value& name, Value& pcc, const NicProfile& nic, DocaR
   settings.writing = static_cast<ParameterWriting>(
       choice_of(section.get("parameter_writes", "bulk"), choices_at("hosts.pcc.parameter_writes")));
   section.update("store_parameters", settings.store_parameters);
+  section.update("counters", settings.counters);
   settings.trace_formats = read_trace_formats(pcc["trace_formats"]);
   return settings;
 }

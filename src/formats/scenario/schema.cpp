@@ -20,7 +20,7 @@ Schema amount(const char* example, bool needs_unit) {
   Schema schema = one_of({"string", "number", "null"});
   schema["pattern"] = R"(^\s*[0-9.])";
   schema["minimum"] = 0;
-  if (needs_unit) schema["maximum"] = 0;
+  if (needs_unit) schema.update({{"if", {{"const", 0}}}, {"else", one_of({"string", "null"})}});
   schema["examples"] = {example};
   return schema;
 }

@@ -5,6 +5,7 @@
 
 #include "core/temp_folder.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "doca/compiler.h"
 #include "doca/module.h"
 #include "doca/sources.h"
@@ -158,7 +159,9 @@ int local_dpacc(const LabHome& home, const Request& request) {
   call.build.doca = release;
   if (call.build.files.empty() || call.values["o"].empty())
     throw dpacc_error(fmt::format("it needs C files, and -o\n{}", trim(kDpaccUsage)));
-  if (!is_made_of(call.values["app-name"], "_") || !is_made_of(call.values["mcpu"], "-,"))
+  const std::string& app = call.values["app-name"];
+  if (!is_made_of(app, "_") || app.find_first_of("0123456789") == 0 ||
+      !is_made_of(call.values["mcpu"], "-,"))
     throw dpacc_error("--app-name must be a C identifier, and -mcpu a name like nv-dpa-bf3");
   if (call.values.contains("dpa-proc-attr") && !fs::exists(call.values["dpa-proc-attr"]))
     throw dpacc_error(fmt::format("no such file: '{}'", call.values["dpa-proc-attr"]));

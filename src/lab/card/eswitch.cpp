@@ -9,7 +9,6 @@ namespace {
 using flow::Fate;
 using flow::Side;
 
-constexpr Bytes kFrameCheck = 4_B;
 constexpr Bytes kAllHeaders = 64_B;
 
 constexpr flow::FieldSet fields_that(flow::Rewrite rewrite) {
@@ -79,7 +78,7 @@ bool ESwitch::pass(Side side, Packet& packet) {
   frame_.values[flow::kL4Type] = packet.is_echo() ? DOCA_FLOW_L4_META_ICMP : DOCA_FLOW_L4_META_UDP;
   frame_.values[flow::kTos] = packet.tos;
   frame_.rewritten = 0;
-  frame_.size = packet.size() - kFrameCheck;
+  frame_.size = packet.size() - kFrameChecksum;
   frame_.spread = packet.flow;
 
   const Fate fate = judge(side, pipeline_.run(frame_), packet);

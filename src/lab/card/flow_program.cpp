@@ -230,14 +230,15 @@ class FlowProgram final : public Tenant {
       throw DocaError(DOCA_ERROR_AGAIN, "The queue is full. Call doca_flow_entries_process.");
     const bool waits = call.number("waits") != 0;
     if (call.verb() == "entry") {
-      const uint64_t context = call.number("context");
-      const uint64_t entry = pipeline.add_entry(call.number("pipe"), entry_in(call, eswitch()));
-      verdicts.push_back({entry, DOCA_FLOW_ENTRY_OP_ADD, contexts_[entry] = context});
+      flow::EntryRequest request = entry_in(call, eswitch());
+      request.context = call.number("context");
+      verdicts.push_back({pipeline.add_entry(call.number("pipe"), request), DOCA_FLOW_ENTRY_OP_ADD,
+                          request.context});
     } else {
       const uint64_t entry = call.number("entry");
+      const uint64_t context = pipeline.entry(entry).context;
       pipeline.remove_entry(entry);
-      verdicts.push_back({entry, DOCA_FLOW_ENTRY_OP_DEL, contexts_[entry]});
-      contexts_.erase(entry);
+      verdicts.push_back({entry, DOCA_FLOW_ENTRY_OP_DEL, context});
     }
     if (!waits) pipeline.commit();
     return verdicts.back().entry;
@@ -271,7 +272,6 @@ class FlowProgram final : public Tenant {
   std::map<uint16_t, size_t> rings_;
   std::optional<ESwitch> eswitch_;
   std::map<uint64_t, std::deque<Verdict>> verdicts_;  // By queue.
-  std::map<uint64_t, uint64_t> contexts_;             // By entry.
   std::set<std::string> said_;
   uint64_t starts_ = 0;
   bool is_building_ = false;

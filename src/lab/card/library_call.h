@@ -38,7 +38,7 @@ void answer_with(Session& session, const DocaError& refusal);
 
 // The card that the session is on. Throws a ToolError if it is on none.
 Card& card_at(Session& session);
-// "This card has mlx5_0 and mlx5_1."
+// A sentence that lists its devices.
 std::string devices_of(const Card& card);
 
 // A stopped process is the one kind of hang that can be told from a program that only waits.

@@ -121,8 +121,7 @@ class Mlxconfig {
     const size_t index = std::min(row.port.value_or(0), card_.ports().size() - 1);
     const NodeId node = card_.ports()[index].port.node;
     const HostSettings& host = session_.lab().scenario().host(node);
-    const bool is_dcqcn =
-        std::ranges::count(dcqcn().parameters, row.knob.name, &Parameter::name) > 0;
+    const bool is_dcqcn = is_of_dcqcn(row.knob);
     std::string why;
     if (!row.knob.is_modelled) {
       why = "it is not modelled";

@@ -1,6 +1,6 @@
 // The lab's side of DOCA's device list, and of the PCC host library in a user's program.
 #include "core/digest.h"
-#include "core/text.h"
+#include "core/text_file.h"
 #include "doca/sources.h"
 #include "lab/card/pcc_process.h"
 #include "lab/commands.h"

@@ -52,7 +52,7 @@ class PccProcess final : public Tenant {
   // Says so if, since the last time, the controller had no traffic or no contention.
   void review();
 
-  // Null for a built-in algorithm, or once it is over.
+  // Null for a built-in algorithm.
   PccProgram* program() const { return program_.get(); }
   PccNic& nic() const;
   // Its counters, and a row for each flow.

@@ -1,5 +1,6 @@
 // doca_spcx_cc and doca_pcc: they load a controller, show what it does, and hand back.
 #include "core/text.h"
+#include "core/text_file.h"
 #include "formats/scenario/parts.h"
 #include "lab/card/pcc_process.h"
 #include "lab/commands.h"

@@ -9,7 +9,7 @@ namespace rocelab {
 struct Ppcc {
   static constexpr size_t kTextWords = 55;
 
-  // These four are indexes, which say what the command is about.
+  // These six are indexes, which say what the command is about.
   uint32_t local_port = 1;
   uint32_t algo_slot = 0;
   uint32_t algo_param_index = 0;

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "cc/builtin.h"
+#include "core/text.h"
 
 namespace rocelab {
 namespace {
@@ -18,11 +19,11 @@ constexpr double kUsualTimeReset = 300;
 
 bool runs_dcqcn(const HostSettings& host) { return host.controller.name == dcqcn().name; }
 
+}  // namespace
+
 bool is_of_dcqcn(const FirmwareKnob& knob) {
   return std::ranges::count(dcqcn().parameters, knob.name, &Parameter::name) > 0;
 }
-
-}  // namespace
 
 Firmware::Firmware(const HostSettings& first, const HostSettings& second) {
   for (const FirmwareKnob& knob : firmware_knobs()) {
@@ -36,9 +37,7 @@ Firmware::Firmware(const HostSettings& first, const HostSettings& second) {
 
 void Firmware::add_port(const HostSettings& host, size_t port) {
   const auto add = [&](const FirmwareKnob& knob, int64_t value) {
-    std::string name = fmt::format("{}_P{}", knob.name, port + 1);
-    for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-    rows_.push_back({name, knob, port, value});
+    rows_.push_back({fmt::format("{}_P{}", upper_case(knob.name), port + 1), knob, port, value});
   };
   const Parameters given(dcqcn().parameters,
                          runs_dcqcn(host) ? host.controller.parameters : std::vector<Setting>());

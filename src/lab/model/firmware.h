@@ -40,4 +40,6 @@ class Firmware {
   std::vector<Row> rows_;
 };
 
+bool is_of_dcqcn(const FirmwareKnob& knob);
+
 }  // namespace rocelab

@@ -6,6 +6,7 @@
 
 #include "core/digest.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "formats/nvue/text.h"
 
 namespace rocelab {

@@ -5,9 +5,7 @@
 namespace rocelab {
 
 const BridgePort* Segments::bridge_port(LinkEnd port) const {
-  const auto& ports = bridging_[port.node].ports;
-  const auto found = ports.find(topology_.port_name(port));
-  return found == ports.end() ? nullptr : &found->second;
+  return bridging_[port.node].port_called(topology_.port_name(port));
 }
 
 std::vector<HostAddress> Segments::addresses_of(NodeId node, const std::string& interface) const {

@@ -106,6 +106,14 @@ void run_nv(Session& session) {
 
 }  // namespace
 
+std::optional<std::string> file_for_nv(const Words& arguments) {
+  if (std::ranges::count(arguments, "--complete") > 0) return std::nullopt;
+  const Words words = Options("nv", arguments, kNvFlags).operands();
+  if (words.size() == 3 && words[0] == "config" && (words[1] == "patch" || words[1] == "replace"))
+    return words[2];
+  return std::nullopt;
+}
+
 void nv(Session& session) {
   try {
     run_nv(session);

@@ -26,6 +26,9 @@ struct NvCall {
 // "Error: 'x' is not one of [...]", with the nearest. With no word, the command is incomplete.
 ToolError not_one_of(std::string_view word, const Words& choices);
 
+// That of `config patch` or `config replace`.
+std::optional<std::string> file_for_nv(const Words& arguments);
+
 void nv_edit(const NvCall& call, bool is_unset);
 void nv_config(const NvCall& call);
 void nv_show(const NvCall& call);

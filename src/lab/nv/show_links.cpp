@@ -14,9 +14,7 @@ std::string speed_of(const Shown& shown) {
 }
 
 const BridgePort* bridge_port_of(const Shown& shown) {
-  const auto& ports = shown.lab.bridging(shown.node).ports;
-  const auto found = ports.find(shown.port_name());
-  return found == ports.end() ? nullptr : &found->second;
+  return shown.lab.bridging(shown.node).port_called(shown.port_name());
 }
 
 void add_link(const Shown& shown, const std::string& path, View& view) {

@@ -9,7 +9,6 @@ namespace rocelab {
 namespace {
 
 constexpr uint32_t kRoceDscp = dscp_of(kRoceTos);
-constexpr uint32_t kCnpDscp = 48;
 
 std::string list_or_dash(PriorityMask set) { return set == 0 ? "-" : list_of(set); }
 

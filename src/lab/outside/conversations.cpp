@@ -20,7 +20,6 @@ bool is_response(uint8_t opcode) {
 }  // namespace
 
 std::optional<Relay::Frame> Conversations::admit(KeptFrame& kept) {
-  constexpr Bytes kFrameChecksum = 4_B;
   const RealFrame& frame = kept.frame;
   const std::optional<Endpoint>& to = kept.delivery.to;
   const DecodedFrame decoded = decode_frame(LinkType::kEthernet, frame.bytes());

@@ -1,7 +1,7 @@
 // Real frames through a modelled fabric. The test stands where a TAP device would.
 #include <sys/socket.h>
 
-#include "formats/capture/bytes.h"
+#include "core/big_endian.h"
 #include "formats/capture/encode.h"
 #include "run/wire_view.h"
 #include "support/lab_rig.h"

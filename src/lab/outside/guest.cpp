@@ -8,6 +8,7 @@
 
 #include "core/process.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "lab/model/devices.h"
 
 namespace rocelab {
@@ -44,9 +45,8 @@ std::string setup_script(const Scenario& scenario, NodeId id) {
     script += fmt::format("ip link set eth{0} name new{0}\n", port);
   for (PortId port = 0; port < host.devices.size(); ++port) {
     const std::string name = shell_word(scenario.topology.port_name({id, port}));
-    const bool is_usual = host.link_mtu == kLargestMtu && host.mtu <= 1024_B;
-    script += fmt::format("ip link set new{} name {} mtu {} up\n", port, name,
-                          is_usual ? 1500 : host.link_mtu.count());
+    script +=
+        fmt::format("ip link set new{} name {} mtu {} up\n", port, name, host.shown_mtu().count());
     for (const HostAddress address : host.addresses[port])
       script += fmt::format("ip address add {} dev {}\n", to_string(address), name);
     if (port == 0 && !host.addresses[0].empty())

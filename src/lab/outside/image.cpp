@@ -7,6 +7,7 @@
 #include "core/process.h"
 #include "core/temp_folder.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "doca/sources.h"
 
 namespace rocelab {
@@ -26,7 +27,9 @@ ProcessResult run_image_maker(const std::vector<std::string>& arguments) {
   output.writing = {};
   ProcessResult result;
   result.output = output.reading.read_to_end();
-  waitpid(builder, &result.status, 0);
+  int status = 0;
+  waitpid(builder, &status, 0);
+  result.status = exit_status_of(status);
   return result;
 }
 
@@ -39,7 +42,7 @@ GuestImage guest_image(const OutsideSettings& guest) {
   std::vector<std::string> arguments{cache_folder()};
   arguments.insert(arguments.end(), guest.programs.begin(), guest.programs.end());
   const ProcessResult made = run_image_maker(arguments);
-  if (WEXITSTATUS(made.status) == kLacksPackages) {
+  if (made.status == kLacksPackages) {
     throw InputError(
         guest.position, fmt::format("a soft-roce host needs Debian's {}", trim(made.output)),
         fmt::format("Install what is missing with: sudo apt install --no-install-recommends {}",

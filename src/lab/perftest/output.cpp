@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/text.h"
+#include "core/text_file.h"
 #include "report/findings_json.h"
 
 namespace rocelab {

@@ -9,6 +9,7 @@
 #include "core/digest.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "core/text_file.h"
 
 namespace rocelab {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "core/process.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "lab/commands.h"
 #include "lab/outside/guest_command.h"
 #include "lab/process/client.h"

@@ -3,10 +3,11 @@
 
 #include "core/pasted.h"
 #include "core/process.h"
-#include "core/text.h"
+#include "core/text_file.h"
 #include "formats/nvue/shell.h"
 #include "lab/card/build_tools.h"
 #include "lab/commands.h"
+#include "lab/nv/nv.h"
 #include "lab/options.h"
 #include "lab/process/client.h"
 #include "lab/shell/shell.h"
@@ -112,10 +113,9 @@ int local_absent(const LabHome& /*home*/, const Request& request) {
 // The lab must never wait for a file, which may be a pipe.
 int local_nv(const LabHome& home, const Request& typed) {
   Request request = typed;
-  const Words& words = request.words;
-  if (words.size() == 4 && words[1] == "config" && (words[2] == "patch" || words[2] == "replace")) {
+  if (const auto file = file_for_nv({typed.words.begin() + 1, typed.words.end()})) {
     try {
-      request.input = read_session_file(words[3], {words[3]});
+      request.input = read_session_file(*file, {*file});
     } catch (const InputError& error) {
       throw ToolError(fmt::format("Error: {}. {}", error.fault(), error.mend()));
     }

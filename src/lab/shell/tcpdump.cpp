@@ -5,6 +5,7 @@
 
 #include "core/process.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/tools.h"
 #include "lab/commands.h"
 #include "lab/options.h"

@@ -1,5 +1,5 @@
 // `lab report` and `lab save`. Each works in a copy of the process, so the lab runs on.
-#include "core/text.h"
+#include "core/text_file.h"
 #include "lab/commands.h"
 #include "lab/whole/present.h"
 #include "report/output_files.h"

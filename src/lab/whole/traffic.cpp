@@ -15,7 +15,7 @@ RunningTraffic running_traffic(Lab& lab) {
       if (relay != nullptr && !connection.live->carried.is_zero() &&
           lab.now() - relay->outcome().end < 1_s) {
         traffic[{spec.source, spec.destination, "real", relay->tos(), false}].push_back(
-            {id, connection.live->carried, relay->outcome().cnps});
+            {id, spec.start, connection.live->carried, relay->outcome().cnps});
       }
       if (connection.requester == nullptr) continue;
       if (spec.is_background() && connection.requester->next_turn() == Time::never()) continue;
@@ -24,7 +24,8 @@ RunningTraffic running_traffic(Lab& lab) {
       traffic[{spec.source, spec.destination,
                spec.is_background() ? "udp" : kVerbNames.at(static_cast<size_t>(verb)),
                transport.tos_of(spec), connection.live == nullptr}]
-          .push_back({id, transport.messages_of(spec).offset_of(connection.responder.expected()),
+          .push_back({id, spec.start,
+                      transport.messages_of(spec).offset_of(connection.responder.expected()),
                       connection.requester->cnps()});
     }
   }

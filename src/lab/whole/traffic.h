@@ -20,6 +20,7 @@ struct TrafficKind {
 
 struct RunningFlow {
   FlowId id;
+  Time start;  // Ids are used again.
   Bytes delivered;
   int64_t cnps;
 };

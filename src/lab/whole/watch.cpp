@@ -101,9 +101,9 @@ std::string gbps_cell(Rate rate) {
 }
 
 Rows flow_rows(Lab& lab, const Sample& before, const Sample& after) {
-  std::map<FlowId, RunningFlow> earlier;
+  std::map<std::pair<FlowId, Time>, RunningFlow> earlier;
   for (const auto& entry : before.traffic) {
-    for (const RunningFlow& flow : entry.second) earlier[flow.id] = flow;
+    for (const RunningFlow& flow : entry.second) earlier[{flow.id, flow.start}] = flow;
   }
   const Duration span = after.time - before.time;
   Rows rows{{"From", "To", "Kind", "ToS", "Flows", "Goodput Gb/s", "CNPs/s"}};
@@ -111,8 +111,9 @@ Rows flow_rows(Lab& lab, const Sample& before, const Sample& after) {
     Bytes delivered;
     int64_t cnps = 0;
     for (const RunningFlow& flow : flows) {
-      delivered += flow.delivered - earlier[flow.id].delivered;
-      cnps += flow.cnps - earlier[flow.id].cnps;
+      const RunningFlow& was = earlier[{flow.id, flow.start}];
+      delivered += flow.delivered - was.delivered;
+      cnps += flow.cnps - was.cnps;
     }
     rows.push_back({lab.topology().node(stream.source).name,
                     lab.topology().node(stream.destination).name, stream.kind,

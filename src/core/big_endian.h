@@ -1,18 +1,20 @@
 // Big-endian fields of a frame, and the Internet checksum. The caller has checked the length.
 #pragma once
 
-#include "formats/capture/roce.h"
+#include <cstddef>
+#include <cstdint>
+#include <span>
 
 namespace rocelab {
 
 template <size_t kWidth>
-uint32_t number_at(roce::ByteSpan bytes, size_t offset) {
+uint32_t number_at(std::span<const uint8_t> bytes, size_t offset) {
   uint32_t number = 0;
   for (size_t i = 0; i < kWidth; ++i) number = number << 8U | bytes[offset + i];
   return number;
 }
 
-inline uint64_t mac_at(roce::ByteSpan bytes, size_t offset) {
+inline uint64_t mac_at(std::span<const uint8_t> bytes, size_t offset) {
   return uint64_t{number_at<2>(bytes, offset)} << 32U | number_at<4>(bytes, offset + 2);
 }
 
@@ -22,7 +24,7 @@ void put_at(std::span<uint8_t> bytes, size_t offset, uint64_t number) {
 }
 
 // Of an even number of bytes.
-inline uint32_t sum_of(roce::ByteSpan bytes) {
+inline uint32_t sum_of(std::span<const uint8_t> bytes) {
   uint32_t sum = 0;
   for (size_t at = 0; at + 1 < bytes.size(); at += 2) sum += number_at<2>(bytes, at);
   return sum;
