@@ -106,7 +106,7 @@ void RealHosts::check_verbs_under_loss() const {
     until grep -qs listening log; do sleep 0.05; done
     pair ib_write_bw -F -x 1 --tclass=106 -n 60
     kill -INT $capture; wait $capture
-    counter h1 rcvd_seq_err >naks
+    counter h0 out_of_seq_request >sent; counter h1 rcvd_seq_err >heeded
     pair ib_read_bw -F -x 1 -n 30
     pair ib_send_bw -F -x 1 -n 30
     x h0 rping -s -C 3 & x h0 'until rdma resource show cm_id | grep -q LISTEN; do sleep 0.1; done'
@@ -117,7 +117,9 @@ void RealHosts::check_verbs_under_loss() const {
           "RDMA_Write.*65536 +60 .*RDMA_Read.*65536 +30 .*Send BW.*65536 +30 .*rdma-ping-2"));
   const Json audit = Json::parse(sh("rocelab audit c.pcap --json").output);
   EXPECT_GT(audit["naks"], 0);
-  EXPECT_EQ(audit["naks"], std::stoi(read("naks")));
+  EXPECT_EQ(audit["naks"], std::stoi(read("sent")));
+  // rxe leaves out a NAK for the first packet after an ACK, since that acknowledges nothing new.
+  EXPECT_THAT(std::stoi(read("heeded")), between(1, audit["naks"].get<int>()));
 }
 
 // ibv_rc_pingpong takes its peer's numbers as text, and then waits for a SEND.

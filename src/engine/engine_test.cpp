@@ -204,5 +204,19 @@ TEST(Engine, RefusesALookaheadOfZero) {
   EXPECT_THROW(Engine({}, Duration()), std::invalid_argument);
 }
 
+TEST(Ring, ShrinkingLosesNothing) {
+  Ring<int> ring;
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < 100; ++i) ring.push(i);
+    for (int i = 0; i < 100; ++i) {
+      ring.shrink_if_empty();
+      ASSERT_EQ(ring.front(), i);
+      ring.pop();
+    }
+    ring.shrink_if_empty();
+    EXPECT_TRUE(ring.empty());
+  }
+}
+
 }  // namespace
 }  // namespace rocelab

@@ -46,6 +46,12 @@ class Ring {
     tail_ &= keep;
   }
 
+  void shrink_if_empty() {
+    if (!empty() || capacity_ <= kFirstCapacity) return;
+    capacity_ = 0;
+    grow();
+  }
+
  private:
   static constexpr uint32_t kFirstCapacity = 8;
   static constexpr uint32_t kPrefetchedLines = 6;

@@ -37,6 +37,10 @@ class Fabric {
   void add_flow(FlowId flow, const FlowSpec& spec);
   // No frame may be left of them, and none may run on.
   void forget_flows(size_t block) { flows_.forget(block); }
+  // Each queue otherwise keeps the memory of its deepest moment, which adds up in a long life.
+  void shrink_idle_queues() {
+    for (Switch* const node : switches_) node->shrink_idle_queues();
+  }
   // By the routes at the start.
   FlowBaseline baseline_of(const FlowSpec& spec) { return baselines_->of(spec); }
 

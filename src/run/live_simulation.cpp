@@ -67,6 +67,7 @@ FlowId LiveSimulation::open(Opening opening) {
 FlowId LiveSimulation::take_id() {
   if (next_id_ % kBlock == 0) {
     forget_closed_flows();
+    fabric_.shrink_idle_queues();
     FlowId first = first_id_;
     while (fabric_.flows().has(first)) {
       first += kBlock;
@@ -134,6 +135,7 @@ void LiveSimulation::close(FlowId flow) {
     fabric_.flows().connections()[flow].track = nullptr;
   }
   open_.erase(flow);
+  if (open_.empty()) fabric_.shrink_idle_queues();
   if (records_.size() - std::min(records_.size(), open_.size()) <= kMostRemembered) return;
   const auto oldest = std::ranges::find_if(records_, &Record::is_closed);
   followed_.remove(&*oldest);

@@ -33,6 +33,9 @@ class Switch final : public Node {
 
   void run(Span span, std::span<const Letter> letters) override;
   void on_routes_changed() { known_steps_.clear(); }
+  void shrink_idle_queues() {
+    for (Queue& queue : queues_) queue.frames.shrink_if_empty();
+  }
   // Takes the settings that the scenario now gives it.
   void reconfigure(Time now);
   // A real frame of its own making, such as an ARP reply.
