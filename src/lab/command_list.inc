@@ -70,7 +70,3 @@ ROCELAB_LOCAL("mkdir", local_file_tool)
 ROCELAB_LOCAL("ls", local_file_tool)
 ROCELAB_LOCAL("modprobe", local_modprobe)
 ROCELAB_LOCAL("mount", local_mount)
-
-#undef ROCELAB_NOW
-#undef ROCELAB_WAITS
-#undef ROCELAB_LOCAL

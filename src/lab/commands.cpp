@@ -29,6 +29,9 @@ std::vector<LabCommand> list_commands() {
 #define ROCELAB_WAITS(name, place, function) all.push_back({name, Place::place, nullptr, function});
 #define ROCELAB_LOCAL(name, function) add_local(all, name, function);
 #include "lab/command_list.inc"
+#undef ROCELAB_NOW
+#undef ROCELAB_WAITS
+#undef ROCELAB_LOCAL
   for (const std::string_view name : kAbsent) add_local(all, name, local_absent);
   return all;
 }

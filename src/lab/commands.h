@@ -37,6 +37,9 @@ bool is_jump_host_of(const Topology& topology, std::string_view name);
 #define ROCELAB_WAITS(name, place, function) Waiting function;
 #define ROCELAB_LOCAL(name, function) Local function;
 #include "lab/command_list.inc"
+#undef ROCELAB_NOW
+#undef ROCELAB_WAITS
+#undef ROCELAB_LOCAL
 Local local_absent;
 
 }  // namespace rocelab
