@@ -15,6 +15,7 @@
 #include "results/job_result.h"
 #include "results/outage_losses.h"
 #include "results/pcc_report.h"
+#include "results/skipping.h"
 #include "results/tracks.h"
 #include "scenario/workload.h"
 
@@ -214,6 +215,7 @@ struct Results {
   std::vector<TypedCommand> commands;   // Only those that changed the fabric.
   std::vector<SurvivedFault> survived_faults;
   Totals totals;
+  Skipping skipping;
   std::string digest;
   std::vector<Finding> findings;
   std::vector<PccReport> controllers;

@@ -162,10 +162,18 @@ struct SeriesSettings {
   Position position;
 };
 
+// Which packets a run need not simulate one by one.
+enum class Skip : uint8_t {
+  kNone,
+  kExact,   // Only those that change no result.
+  kSteady,  // Also those of steady periods, and of transfers that are like earlier ones.
+};
+
 struct Scenario {
   uint64_t seed = 1;
   Time stop = Time::never();
   Position stop_position;
+  Skip skip = Skip::kExact;
   Topology topology;
   Servers servers;
 

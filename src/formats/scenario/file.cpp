@@ -97,6 +97,7 @@ void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabli
     scenario.stop = Time(duration_of(*stop, 1_ns, kLongestRun));
     scenario.stop_position = stop->position;
   }
+  scenario.skip = static_cast<Skip>(choice_of(section.get("skip", "exact"), choices_at("skip")));
   CabledTopology cabled =
       read_topology(section.need("topology", "{star: {hosts: 17}}"), cabling, inputs);
   cabled.has_every_cable = cabling == nullptr;

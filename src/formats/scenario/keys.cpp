@@ -315,6 +315,11 @@ ScenarioKeys command_kinds() {
 ScenarioKeys top_keys() {
   return {{"seed", kWhole, "Fixes every random choice"},
           {"stop", kTime, "Without it, the run ends when its last flow does"},
+          {"skip",
+           kChoice,
+           "What need not be simulated packet by packet",
+           {},
+           {"none", "exact", "steady"}},
           {"profile", kText, "A file from calibrate, which gives defaults for hosts and switches"},
           {"ns3_config", kText, "Such as SimAI.conf. This scenario's own keys overrule it"},
           {"topology", kSection, "One shape, and its links", topology_keys()},
