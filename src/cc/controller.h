@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "cc/telemetry.h"
+#include "core/state_walk.h"
 #include "core/units.h"
 
 namespace rocelab {
@@ -56,6 +57,8 @@ struct NicView {
   Duration clock_offset;
   const Bytes* sent = nullptr;  // Its port's live counts.
   const Bytes* received = nullptr;
+  Bytes unseen_sent;  // What those gained in leaps, which its clock leaves out too.
+  Bytes unseen_received;
   EventCounts* event_counts = nullptr;  // Only a live fabric keeps them.
   Jitter* jitter = nullptr;             // Null if it measures exactly.
   EventTiming events;
@@ -124,6 +127,11 @@ class FlowController {
   // lazy: the NIC calls this only when it next needs the rate, but always before another event.
   virtual void on_timer(Time /*now*/) {}
 
+  void walk(StateWalk& walk) {
+    walk.instant(timer_);
+    walk_own(walk);
+  }
+
   Rate rate() const { return rate_; }
   Bytes window() const { return window_; }
   uint8_t path() const { return path_; }
@@ -132,6 +140,10 @@ class FlowController {
   bool take_probe_request() { return std::exchange(wants_probe_, false); }
 
  protected:
+  // Names each time that it keeps, so that it never sees a leap. It calls walk.inexact(), unless
+  // nothing but congestion could change it. Without this, its flows are run packet by packet.
+  virtual void walk_own(StateWalk& walk) { walk.refuse("a controller cannot be made to wait"); }
+
   void set_rate(Rate rate) { rate_ = rate; }
   // Needs an ACK for every packet.
   void set_window(Bytes window) { window_ = window; }

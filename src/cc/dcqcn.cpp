@@ -132,6 +132,12 @@ class Dcqcn final : public FlowController {
   }
 
  private:
+  void walk_own(StateWalk& walk) override {
+    if (limited()) walk.inexact();
+    for (Time* const time : {&next_cut_allowed_, &cut_at_, &increase_at_}) walk.instant(*time);
+    alpha_.walk(walk);
+  }
+
   bool limited() const { return increase_at_ != Time::never(); }
 
   void cut(Time now) {

@@ -98,6 +98,12 @@ class DcqcnNs3 final : public FlowController {
   }
 
  private:
+  void walk_own(StateWalk& walk) override {
+    if (first_check_ != Time::never()) walk.inexact();
+    for (Time* const time : {&first_check_, &cut_at_, &increase_at_}) walk.instant(*time);
+    alpha_.walk(walk);
+  }
+
   void cut() {
     if (stage_ > 0 || settings_.always_clamp) target_ = rate();
     const Rate floor = std::min(settings_.min_rate.value_or(line_rate_ / 100), line_rate_);

@@ -93,6 +93,13 @@ class DcqcnPaper final : public FlowController {
   }
 
  private:
+  // Its first cut sets its counters to zero, so until then they do not matter.
+  void walk_own(StateWalk& walk) override {
+    if (!last_cut_) return;
+    walk.inexact();
+    for (Time* const time : {&*last_cut_, &held_until_, &next_increase_}) walk.instant(*time);
+  }
+
   void cut(Time now) {
     if (last_cut_) alpha_ *= power(1 - settings_.gain, (now - *last_cut_) / settings_.alpha_period);
     target_ = rate();

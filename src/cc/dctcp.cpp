@@ -62,6 +62,8 @@ class Dctcp final : public FlowController {
   }
 
  private:
+  void walk_own(StateWalk& walk) override { walk.inexact(); }
+
   double gain_;
   Bytes mtu_;
   Rate line_rate_;

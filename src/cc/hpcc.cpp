@@ -86,6 +86,8 @@ class Hpcc final : public FlowController {
   }
 
  private:
+  void walk_own(StateWalk& walk) override { walk.inexact(); }
+
   // The paper's U, Wc and incStage.
   struct Loop {
     double utilization = 1;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "core/state_walk.h"
 #include "core/units.h"
 
 namespace rocelab {
@@ -37,6 +38,8 @@ class LazyAlpha {
     catch_up(now);
     return alpha_;
   }
+
+  void walk(StateWalk& walk) { walk.instant(period_end_); }
 
  private:
   void catch_up(Time now) {

@@ -23,6 +23,9 @@ class SteadyRate final : public FlowController {
   SteadyRate(const Settings& settings, const FlowContext& flow)
       : FlowController(settings.rate.is_zero() ? flow.line_rate
                                                : std::min(settings.rate, flow.line_rate)) {}
+
+ private:
+  void walk_own(StateWalk& /*walk*/) override {}
 };
 
 }  // namespace

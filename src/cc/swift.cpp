@@ -95,6 +95,11 @@ class Swift final : public FlowController {
   }
 
  private:
+  void walk_own(StateWalk& walk) override {
+    walk.inexact();
+    walk.instant(last_decrease_);
+  }
+
   // A small window means many flows, which need a longer queue to tell them apart.
   Duration target_delay() const {
     const double along =

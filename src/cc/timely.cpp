@@ -86,6 +86,11 @@ class Timely final : public FlowController {
   }
 
  private:
+  void walk_own(StateWalk& walk) override {
+    walk.inexact();
+    if (sampled_at_) walk.instant(*sampled_at_);
+  }
+
   // The paper takes a sample as each segment completes, but acts no more than once in `min_rtt`.
   Round::Step segment_step(const AckEvent& ack) {
     const int64_t segments = ack.acked / settings_.segment;

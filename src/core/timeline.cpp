@@ -23,6 +23,7 @@ void Timeline::set_level(Entry entry) {
 
 void Timeline::store_current() {
   if (keeps_ == Keeps::kSum) {
+    stored_ += current_;
     add_entry({bucket_of(begin_), std::exchange(current_, 0)});
   } else {
     set_level({bucket_of(begin_), current_});
@@ -66,11 +67,24 @@ void Timeline::move_to(Time now, int64_t level) {
   fit();
 }
 
+void Timeline::add_between(Time from, Time until, int64_t amount) {
+  if (!is_recording()) return;
+  while (amount != 0 && from < until) {
+    add(from, 0);
+    const Time next = std::min(end_, until);
+    const int64_t part = next == until ? amount : std::llround(static_cast<double>(amount) * ratio(next - from, until - from));
+    add(from, part);
+    amount -= part;
+    from = next;
+  }
+}
+
 void Timeline::add_all(Timeline other) {
   while (grid_.width < other.grid_.width) double_width();
   while (other.grid_.width < grid_.width) other.double_width();
   store_current();
   other.store_current();
+  stored_ += other.stored_;
   std::vector<Entry> both(entries_.size() + other.entries_.size());
   std::ranges::merge(entries_, other.entries_, both.begin(), {}, &Entry::bucket, &Entry::bucket);
   entries_.clear();

@@ -64,6 +64,9 @@ class Timeline {
     }
   }
 
+  // These two are for sums. The amount is spread evenly.
+  void add_between(Time from, Time until, int64_t amount);
+  int64_t sum() const { return stored_ + current_; }
   // For sums that began on the same grid.
   void add_all(Timeline other);
 
@@ -94,6 +97,7 @@ class Timeline {
   Time begin_;
   TimeGrid grid_;
   Keeps keeps_ = Keeps::kSum;
+  int64_t stored_ = 0;
   std::vector<Entry> entries_;
 };
 

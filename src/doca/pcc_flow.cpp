@@ -288,6 +288,19 @@ void PccFlow::run_internal_timer(Time now) {
   follow_context();
 }
 
+// The program's own timestamps are of its NIC's clock, which stands still in a leap.
+void PccFlow::walk_own(StateWalk& walk) {
+  walk.inexact();
+  PccContext& context = *context_;
+  for (PendingEvent* const pending : {&context.tx, &context.cnp, &context.ack, &context.nack}) {
+    for (Time* const time : {&pending->first, &pending->last, &pending->handler_free})
+      walk.instant(*time);
+  }
+  if (answer_) walk.instant(answer_->last);
+  if (context.internal != nullptr) context.internal->walk(walk);
+  nic_.walk(walk);
+}
+
 uint32_t PccFlow::qpn() const { return flow_.queue_pair.value_or(kFirstQpn + id()) & kQpnMask; }
 
 }  // namespace rocelab

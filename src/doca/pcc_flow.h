@@ -36,6 +36,7 @@ class PccFlow final : public FlowController {
     Rate responder_rate{};
   };
 
+  void walk_own(StateWalk& walk) override;
   void offer(uint32_t type, PendingEvent& pending, Time now);
   // Returns the time that the handler's printing took.
   Duration deliver(const Event& event, Time now);

@@ -348,7 +348,8 @@ void PccNic::sample_counters() {
     const bool is_rx = (counter_ids_[i] >> 4U & 0xfU) == DOCA_PCC_DEV_NIC_COUNTER_TYPE_RX_BYTES;
     const Bytes* const count = is_rx ? view_.received : view_.sent;
     const bool cabled = count != nullptr && (counter_ids_[i] & 0xfU) == shared_.settings.port;
-    counter_values_[i] = cabled ? static_cast<uint32_t>(count->count()) : 0;
+    const Bytes unseen = is_rx ? view_.unseen_received : view_.unseen_sent;
+    counter_values_[i] = cabled ? static_cast<uint32_t>((*count - unseen).count()) : 0;
   }
 }
 

@@ -123,6 +123,8 @@ class PccNic {
   void handle(HandlerCall& handled, const doca_pcc_dev_event_t& event,
               doca_pcc_dev_results_t& results, Time now);
 
+  void walk(StateWalk& walk) { walk.instant(queue_empty_at_); }
+
   // For the SDK's functions.
   void set_quiet(bool quiet) { quiet_ = quiet; }
   // Whether there is a log for it to go to. A trace is cheap on a card, and a printf is not.

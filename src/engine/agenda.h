@@ -47,6 +47,8 @@ class Agenda {
   void prefetch() const { __builtin_prefetch(keys_.data()); }
   Time first_time() const { return keys_[1] == kNone ? Time::never() : first().time; }
 
+  // Every event comes so much later.
+  void delay(Duration length) { base_ = base_ + length; }
   // Declares that no event is pending before `now`, and that none will be set before it.
   void advance_to(Time now) {
     if (now - base_ > kReach) [[unlikely]] {

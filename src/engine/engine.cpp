@@ -86,6 +86,7 @@ void Engine::run_turn(Time limit) {
     for (const size_t each : {0U, 1U})
       next_events_[each] = std::min(next_events_[each], shard->next_event(each));
     last_letters_[side] += shard->last_letters_;
+    letters_ += shard->last_letters_;
     if (!shard->failure_) continue;
     now_ = start;
     std::rethrow_exception(shard->failure_);

@@ -52,6 +52,18 @@ class Engine {
   // Lets `change` alter an actor's agenda between windows, from now() on.
   void alter(ActorId id, const std::function<void()>& change);
 
+  // A leap in time takes every letter out of the post. It moves the actors' agendas as it sees fit,
+  // and then posts letters again. Nothing may be left to happen before `time`.
+  struct Lifted {
+    Time arrival;
+    ActorId to;
+    Letter letter;  // Only the inlet of its stamp counts.
+  };
+  std::vector<Lifted> lift_letters();
+  void resume_at(Time time, std::vector<Lifted> letters);
+  // So far. It measures work, and is the same on any number of threads.
+  uint64_t letters() const { return letters_; }
+
   // Even the turns that are too small to gain from it.
   void share_every_turn() { least_shared_ = 0; }
   // Shards then take turns on one thread.
@@ -72,6 +84,7 @@ class Engine {
   Shard::Turn turn_;
   std::array<Time, 2> next_events_{Time::never(), Time::never()};  // By side, as is the next.
   std::array<uint64_t, 2> last_letters_{};
+  uint64_t letters_ = 0;
   uint64_t least_shared_;
   std::vector<std::unique_ptr<Shard>> shards_;
   std::vector<Inbox*> inboxes_;  // By actor.

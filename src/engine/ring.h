@@ -29,6 +29,7 @@ class Ring {
   }
 
   void pop() { ++head_; }
+  T take_back() { return items_[--tail_ & (capacity_ - 1)]; }
 
   // Hints that some items will soon be taken, and some added.
   void prefetch_ends() const {

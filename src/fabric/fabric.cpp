@@ -45,20 +45,19 @@ void Fabric::add_buses() {
   for (const std::vector<NodeId>& hosts : hosts_of_buses_) {
     const auto index = static_cast<uint32_t>(buses_.size());
     const auto actor = static_cast<ActorId>(topology.nodes().size() + index);
-    ServerBus& bus = buses_.emplace_back(flows_.specs());
-    for (uint32_t inlet = 0; const NodeId host : hosts) {
+    ServerBus& bus = buses_.emplace_back(actor, flows_.specs());
+    for (const NodeId host : hosts) {
       bus_of_host_[host] = index;
-      const auto doorbell = static_cast<uint32_t>(topology.node(host).links.size());
-      bus.add_host(host, engine_.address_of(actor, host, doorbell),
-                   engine_.address_of(host, actor, inlet++));
+      bus.add_host(host, static_cast<uint32_t>(topology.node(host).links.size()), engine_);
     }
     engine_.add(actor, bus, static_cast<uint32_t>(hosts.size()));
   }
 }
 
-void Fabric::start_on_bus(NodeId host, Application& application) {
-  engine_.alter(static_cast<ActorId>(nodes_.size() + bus_of_host_.at(host)),
-                [&] { bus_of(host).add_application(application); });
+uint32_t Fabric::start_on_bus(NodeId host, Application& application) {
+  uint32_t number = 0;
+  engine_.alter(bus_of(host).id(), [&] { number = bus_of(host).add_application(application); });
+  return number;
 }
 
 void Fabric::add_nodes(const std::vector<uint32_t>& shard_of) {
@@ -89,13 +88,14 @@ void Fabric::follow(FlowId flow, FlowTrack& track) {
 }
 
 bool Fabric::step(Time limit) {
-  const Time next_command = commands_.empty() ? Time::never() : commands_.begin()->first;
+  const Time next_command = this->next_command();
   if (engine_.next_event() < std::min(limit, next_command)) {
     engine_.run_window(std::min(limit, next_command));
     return true;
   }
   if (next_command >= limit) return false;
   engine_.skip_to(next_command);
+  ++commands_done_;
   commands_.extract(commands_.begin()).mapped()();
   return true;
 }
@@ -106,11 +106,6 @@ void Fabric::skip_to(Time time) {
 
 void Fabric::at(Time time, std::function<void()> command) {
   commands_.emplace(std::max(time, now()), std::move(command));
-}
-
-Time Fabric::next_event() const {
-  return std::min(engine_.next_event(),
-                  commands_.empty() ? Time::never() : commands_.begin()->first);
 }
 
 bool Fabric::has_plans_on_buses() const {

@@ -30,9 +30,14 @@ class Fabric {
   Engine& engine() { return engine_; }
   std::deque<ShardContext>& shards() { return shards_; }
   void follow(FlowId flow, FlowTrack& track);
+  bool is_on_bus(NodeId host) const { return bus_of_host_.contains(host); }
   // These two are for the hosts of a job that uses_bus().
   ServerBus& bus_of(NodeId host) { return buses_[bus_of_host_.at(host)]; }
-  void start_on_bus(NodeId host, Application& application);
+  uint32_t start_on_bus(NodeId host, Application& application);  // Its number there.
+
+  // These are for leaps in time, which set the engine right themselves.
+  Node& frozen(NodeId id) { return *nodes_[id]; }
+  std::deque<ServerBus>& buses() { return buses_; }
 
   // Runs the next window or command before `limit`, and returns false if there is none.
   bool step(Time limit);
@@ -85,7 +90,9 @@ class Fabric {
 
   Time now() const { return engine_.now(); }
   // Or the next command's time, if that is sooner.
-  Time next_event() const;
+  Time next_event() const { return std::min(engine_.next_event(), next_command()); }
+  Time next_command() const { return commands_.empty() ? Time::never() : commands_.begin()->first; }
+  uint64_t commands_done() const { return commands_done_; }
   Time next_window_end() const { return engine_.next_window_end(); }
   bool has_events() const { return engine_.next_event() != Time::never(); }
   // Whether changes of routes are all that is left, which set nothing in motion.
@@ -97,6 +104,7 @@ class Fabric {
   bool has_plans_beside_hosts() const;
   bool has_plans_on_buses() const;
 
+  const Scenario& scenario() const { return scenario_; }
   const Engine& engine() const { return engine_; }
   const Node& node(NodeId id) const { return *nodes_[id]; }
   const Nic& host(NodeId id) const { return static_cast<const Nic&>(*nodes_[id]); }
@@ -156,6 +164,7 @@ class Fabric {
   std::deque<ServerBus> buses_;
   Engine engine_;
   std::multimap<Time, std::function<void()>> commands_;
+  uint64_t commands_done_ = 0;
   uint64_t changes_ = 0;
 };
 

@@ -34,7 +34,8 @@ std::vector<std::vector<NodeId>> buses_of(const Scenario& scenario) {
     if (job == nullptr || job->ideal || !job->uses_bus()) continue;
     for (size_t server = 0; server < job->servers(); ++server) {
       const std::vector<NodeId> hosts = job->hosts_of_server(server);
-      const NodeId root = root_of(hosts[0]);
+      const bool joins_all = scenario.skip == Skip::kSteady && !joined_to.empty();
+      const NodeId root = root_of(joins_all ? joined_to.begin()->first : hosts[0]);
       for (const NodeId host : hosts) joined_to[root_of(host)] = root;
     }
   }
@@ -49,7 +50,10 @@ std::vector<std::vector<NodeId>> buses_of(const Scenario& scenario) {
 
 void ServerBus::Lane::send(const auto& content, Time now) {
   last = std::max(now + kBusLatency, last + 1_ps);
-  to.inbox->post(last, to.inlet, content);
+  if (detour == nullptr) return to.inbox->post(last, to.inlet, content);
+  Engine::Lifted lifted{last, actor, {stamp_of(last, inlet), {}}};
+  lifted.letter.fill(content);
+  detour->send(lifted);
 }
 
 void ServerBus::Relay::on_completion(Verbs& /*verbs*/, const Completion& done, Time now) {
@@ -60,23 +64,33 @@ void ServerBus::Relay::on_receive(Verbs& /*verbs*/, const Completion& done, Time
   lane.send(over_the_bus(done, false), now);
 }
 
-void ServerBus::add_host(NodeId host, Address doorbell, Address own_inlet) {
+void ServerBus::add_host(NodeId host, uint32_t doorbell, Engine& engine) {
+  const auto inlet = static_cast<uint32_t>(hosts_.size());
   hosts_.push_back(host);
-  doorbells_.push_back({doorbell});
-  relays_.emplace_back(own_inlet);
+  doorbells_.push_back({engine.address_of(id_, host, doorbell), host, doorbell});
+  relays_.emplace_back(Lane{engine.address_of(host, id_, inlet), id_, inlet});
 }
 
-void ServerBus::add_application(Application& application) {
+uint32_t ServerBus::add_application(Application& application) {
+  const auto number = static_cast<uint32_t>(applications_.size());
+  if (number == timers_.capacity()) timers_.double_capacity();
   applications_.push_back(&application);
+  follow_timer(number);
   arm();
+  return number;
+}
+
+void ServerBus::divert(BusDetour* detour) {
+  for (Lane& lane : doorbells_) lane.detour = detour;
+  for (Relay& one : relays_) one.lane.detour = detour;
 }
 
 size_t ServerBus::inlet_of(NodeId host) const {
   return static_cast<size_t>(std::ranges::lower_bound(hosts_, host) - hosts_.begin());
 }
 
-Listener ServerBus::relay(NodeId host, Listener listener) {
-  listeners_.push_back(listener);
+Listener ServerBus::relay(NodeId host, uint32_t application, uint32_t index) {
+  listeners_.emplace_back(application, index);
   return {&relays_[inlet_of(host)], static_cast<uint32_t>(listeners_.size() - 1)};
 }
 
@@ -88,28 +102,24 @@ void ServerBus::post(FlowId flow, const WorkRequest& request, Time now) {
 void ServerBus::run(Span span, std::span<const Letter> letters) {
   const auto on_letter = [&](const Letter& letter, Time now) {
     const auto& told = letter.as<BusCompletion>();
-    const Listener& listener = listeners_[told.listener];
-    const Completion done{told.flow, listener.index, told.count, told.total, 0};
-    told.is_own_request ? listener.application->on_completion(*this, done, now)
-                        : listener.application->on_receive(*this, done, now);
+    const auto [application, index] = listeners_[told.listener];
+    Listener{applications_[application]}.tell(*this, {told.flow, index, told.count, told.total, 0},
+                                              told.is_own_request, now);
+    follow_timer(application);
     arm();
   };
   merge(span, letters, on_letter, [&](uint32_t /*slot*/, Time now) {
-    for (Application* const application : applications_)
-      if (application->timer() <= now) application->on_timer(*this, now);
+    while (timers_.earliest() <= now) {
+      const uint32_t application = timers_.next_due(0, now);
+      applications_[application]->on_timer(*this, now);
+      follow_timer(application);
+    }
     arm();
   });
 }
 
-void ServerBus::arm() {
-  Time first = Time::never();
-  for (const Application* const one : applications_) first = std::min(first, one->timer());
-  agenda().set(0, first);
-}
-
 bool ServerBus::has_plans(Time now) const {
-  return std::ranges::any_of(
-             applications_, [](const Application* one) { return one->timer() != Time::never(); }) ||
+  return timers_.earliest() != Time::never() ||
          std::ranges::any_of(doorbells_, [&](const Lane& lane) { return lane.last >= now; }) ||
          std::ranges::any_of(relays_, [&](const Relay& one) { return one.lane.last >= now; });
 }

@@ -63,6 +63,13 @@ class Node : public Actor {
   // The scenario or a fault now gives its cable another speed.
   void follow_speed(PortId port, Time now);
 
+  // These three are for skipping, between windows. After a leap the agenda has moved,
+  // and so has all that the walk named.
+  virtual void walk(StateWalk& walk) = 0;
+  virtual void after_leap(Time now) = 0;
+  // The port sent or received frames that were not simulated.
+  virtual void count_skipped(PortId port, bool is_sent, uint8_t tos, FrameCount skipped);
+
   NodeId id() const { return id_; }
   const std::vector<Port>& ports() const { return ports_; }
   const Wire& wire(PortId port) const { return wires_[port]; }
@@ -75,6 +82,7 @@ class Node : public Actor {
 
  protected:
   Port& port_at(PortId port) { return ports_[port]; }
+  void walk_ports(StateWalk& walk);
 
   const Packet& receive(const Letter& letter) {
     const auto& packet = letter.as<Packet>();

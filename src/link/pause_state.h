@@ -5,6 +5,7 @@
 #include <memory>
 
 #include <algorithm>
+#include "core/state_walk.h"
 #include "core/units.h"
 #include "results/port_counters.h"
 #include "scenario/qos.h"
@@ -69,6 +70,10 @@ class PauseState {
   // These two are for a priority that has been stopped.
   Time stopped_since(uint32_t priority) const { return history_->priorities[priority].since; }
   Time last_frame(uint32_t priority) const { return history_->priorities[priority].last_frame; }
+
+  bool has_history() const { return history_ != nullptr; }
+  // It must have a history.
+  void walk(StateWalk& walk);
 
  private:
   struct Priority {

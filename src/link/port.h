@@ -25,6 +25,7 @@ struct Impairment {
   Rate speed = Rate::max();
 
   bool carries_nothing() const { return down || is_silent; }
+  bool loses_at_random() const { return drop > 0 || bit_error_rate > 0; }
   bool operator==(const Impairment&) const = default;
 };
 

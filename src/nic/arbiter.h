@@ -29,6 +29,7 @@ class Arbiter {
   }
   void set_time(uint32_t index, Time time) { times_.set(index, time); }
   Time next_time() const { return times_.earliest(); }
+  uint32_t last() const { return last_; }
 
   // The next that may send now, or null.
   Sender* pick(Time now) {

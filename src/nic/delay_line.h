@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/state_walk.h"
 #include "engine/ring.h"
 #include "scenario/topology.h"
 #include "wire/packet.h"
@@ -27,6 +28,9 @@ class DelayLine {
   }
   void for_each(const auto& visit) const {
     for (uint32_t i = 0; i < held_.size(); ++i) visit(held_[i].packet);
+  }
+  void walk(StateWalk& walk) {
+    for (uint32_t i = 0; i < held_.size(); ++i) walk.instant(held_[i].due);
   }
 
  private:

@@ -63,6 +63,7 @@ FlowContext EndpointSet::context_of(FlowId flow, Time now) const {
 }
 
 void EndpointSet::post(FlowId flow, const WorkRequest& request, Time now) {
+  if (interposer_ != nullptr) interposer_->on_post(flow, request, now);
   Connection& connection = nic_.connections[flow];
   if (spec_of(flow).source != node_.id()) {
     if (std::ranges::count(requesting_, flow) == 0) requesting_.push_back(flow);
@@ -76,10 +77,9 @@ void EndpointSet::post(FlowId flow, const WorkRequest& request, Time now) {
 
 void EndpointSet::notify(const Listener& listener, const Completion& done, bool is_own_request,
                          Time now) {
-  Application& application = *listener.application;
-  is_own_request ? application.on_completion(nic_, done, now)
-                 : application.on_receive(nic_, done, now);
-  if (application.timer() != Time::never()) timers_.arm();
+  interposer_ != nullptr ? interposer_->on_done(listener, done, is_own_request, now)
+                         : listener.tell(nic_, done, is_own_request, now);
+  if (listener.application->timer() != Time::never()) timers_.arm();
 }
 
 void EndpointSet::on_timer(Time now) {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "nic/interposer.h"
 #include "nic/timer_queue.h"
 #include "nic/tx_scheduler.h"
 
@@ -35,6 +36,15 @@ class EndpointSet {
   }
   void notify(const Listener& listener, const Completion& done, bool is_own_request, Time now);
 
+  // These are for leaps in time. Null takes the interposer away.
+  void interpose(Interposer* interposer) { interposer_ = interposer; }
+  const std::vector<Application*>& applications() const { return timers_.applications(); }
+  void walk(StateWalk& walk) { timers_.walk(walk); }
+  bool has_senders() const { return running_ > 0; }
+  void arm_timers() { timers_.arm(); }
+  Time next_start() const { return timers_.next_start(); }
+  void count_skipped(Bytes payload) { acked_by_retired_ += payload; }
+
   // The port that this direction of the flow leaves by.
   PortId port_of(FlowId flow, bool reply) const;
   FlowContext context_of(FlowId flow, Time now) const;
@@ -55,10 +65,11 @@ class EndpointSet {
   Node& node_;
   NicContext& nic_;
   TxScheduler& scheduler_;
+  Interposer* interposer_ = nullptr;
   std::vector<FlowId> requesting_;  // Those whose receivers have requests of their own.
   size_t unfinished_ = 0;
   size_t running_ = 0;
-  Bytes acked_by_retired_;
+  Bytes acked_by_retired_;  // With what was skipped.
 };
 
 }  // namespace rocelab

@@ -28,6 +28,11 @@ class Nic final : public Node, public NicContext {
   void prefetch(std::span<const Letter> letters) const override;
   void reply(const Packet& packet, Time now) override;
 
+  void walk(StateWalk& walk) override;
+  void after_leap(Time now) override;
+  // Its controllers' clock and counters leave out this time, and what its first port did in it.
+  void hide_from_controllers(Duration length, Bytes sent, Bytes received);
+
   // These change it, and so are for Fabric::change_nic().
   EndpointSet& endpoints() { return endpoints_; }
   // Hardware counters cost time, so only a fabric whose hosts can read them keeps them.

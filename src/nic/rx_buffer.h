@@ -52,6 +52,12 @@ class RxBuffer {
     for (uint32_t i = 0; i < frames_.size(); ++i) visit(frames_[i].packet);
   }
 
+  void walk(StateWalk& walk) {
+    if (is_in_the_way() || wants_pause()) walk.inexact();
+    walk.instant(due_);
+    walk.instant(pauses.refresh_at);
+  }
+
   bool wants_pause() const {
     return fault_.storms || lossless_held_ > (pauses.stopping != 0 ? kXoff / 2 : kXoff);
   }

@@ -54,8 +54,14 @@ class TimerQueue {
   }
   void cancel_check() { check_at_ = Time::never(); }
 
+  void walk(StateWalk& walk) {
+    walk.deadline(next_start());
+    walk.exact_deadline(check_at_);
+  }
+
+  Time next_start() const { return starts_.empty() ? Time::never() : starts_[0].first; }
   Time next() const {
-    Time first = std::min(check_at_, starts_.empty() ? Time::never() : starts_[0].first);
+    Time first = std::min(check_at_, next_start());
     for (const Application* const one : applications_) first = std::min(first, one->timer());
     return first;
   }

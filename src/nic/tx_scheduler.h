@@ -96,6 +96,9 @@ class TxScheduler {
       return (tx.ready() & ~TxPort::kPauseFrame) != 0 || tx.arbiter.next_time() != Time::never();
     });
   }
+  void walk(StateWalk& walk) const {
+    for (const TxPort& tx : ports_) walk.same(tx.waiting, tx.arbiter.last());
+  }
   void prefetch() const { __builtin_prefetch(ports_.data()); }
 
  private:

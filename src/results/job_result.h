@@ -58,6 +58,7 @@ struct JobTimes {
   int64_t steps = 0;  // That every rank finished. With none, nothing below is known.
   Time end{};         // Of the last operation that ended.
   Duration step{};
+  Duration doubt{};  // How far out that may be, since transfers' times were reused.
   TimeSpent mean{};
   std::vector<TimeSpent> ranks{};
   CriticalTimes critical{};

@@ -30,6 +30,9 @@ struct Skipping {
   std::vector<Stretch> stretches{};
   // What kept `skip: steady` from skipping most often, as a clause. It may be empty.
   std::string_view obstacle{};
+
+  // It ends no sooner than those before it began.
+  void add(Stretch stretch);
 };
 
 }  // namespace rocelab

@@ -57,7 +57,18 @@ class FlowTrack {
     if (timed_ == kNone || next <= timed_) return;
     timed_ = kNone;
     rtt_.hold(0, now);
-    rtt_.hold((now - timed_at_).ns(), now);
+    rtt_.hold((last_rtt_ = now - timed_at_).ns(), now);
+  }
+
+  // No packet stood for this payload.
+  void on_skipped(Time from, Time until, Bytes payload) {
+    sent_.add_between(from, until, payload.count());
+  }
+  // The flow stood still for that time, and is drawn as it last was.
+  void on_leap(Time from, Time until) {
+    timed_at_ = timed_at_ + (until - from);
+    rtt_.hold(0, from);
+    rtt_.hold(last_rtt_.ns(), until);
   }
 
   // Zero once it is over.
@@ -81,6 +92,7 @@ class FlowTrack {
   Rate last_rate_;
   int64_t timed_ = kNone;
   Time timed_at_;
+  Duration last_rtt_;
 };
 
 }  // namespace rocelab

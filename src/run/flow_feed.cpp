@@ -66,7 +66,7 @@ void FlowFeed::log_block(size_t block, Time now) {
     if (!is_known) continue;
     const FlowSpec& spec = table.specs()[id];
     const Connection& connection = table.connections()[id];
-    const Bytes delivered = connection.receiver().delivered();
+    const Bytes delivered = connection.receiver().delivered() + connection.skipped;
     if (spec.is_background()) {
       BackgroundTotals& totals = background_ ? *background_ : background_.emplace();
       totals.sent += connection.acked_so_far();

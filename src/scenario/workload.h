@@ -22,6 +22,10 @@ constexpr uint16_t kRoceUdpPort = 4791;
 
 using FlowId = uint32_t;
 
+// A job's short note, such as NCCL's clear-to-send, which takes next to nothing of a link.
+constexpr Bytes kSignalSize = 64_B;
+constexpr bool is_a_signal(Bytes message) { return message <= kSignalSize; }
+
 // What one queue pair sends.
 struct FlowSpec {
   NodeId source = 0;

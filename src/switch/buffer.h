@@ -95,6 +95,7 @@ class SharedBuffer {
     return group.paused && resumes(charge);
   }
 
+  const Random& random() const { return random_; }
   const BufferPlan& plan() const { return plan_; }
   // Whether every account is at zero and nothing is paused.
   bool is_empty() const;

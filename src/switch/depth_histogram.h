@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/state_walk.h"
 #include "core/timeline.h"
 #include "results/port_counters.h"
 
@@ -34,11 +35,17 @@ class DepthHistogram {
       buckets_.resize(std::max(buckets_.size(), bucket + 1));
     }
     buckets_[bucket] += held;
-    area_ += static_cast<double>(depth.count()) * static_cast<double>(held.ps());
+    area_ += StateWalk::Wide{depth.count()} * held.ps();
   }
 
   void prefetch(Bytes depth) const {
     __builtin_prefetch(buckets_.data() + bucket_of(std::min(depth, max_)), 1);
+  }
+
+  void walk(StateWalk& walk) {
+    walk.instant(since_);
+    walk.congestion(area_);
+    for (Duration& bucket : buckets_) walk.congestion(bucket);
   }
 
   // Over the time from `start`, before which the queue was empty, to `end`.
@@ -50,7 +57,7 @@ class DepthHistogram {
     if (whole.max_.is_zero() || span <= Duration()) return {};
 
     DepthSummary summary{
-        .mean = Bytes::from(static_cast<int64_t>(whole.area_ / static_cast<double>(span.ps()))),
+        .mean = Bytes::from(static_cast<int64_t>(whole.area_ / span.ps())),
         .p99 = {},
         .max = whole.max_};
     Duration above = span / 100;
@@ -84,7 +91,7 @@ class DepthHistogram {
 
   Time since_;
   Bytes max_;
-  double area_ = 0;  // Bytes times picoseconds.
+  StateWalk::Wide area_ = 0;  // Bytes times picoseconds.
   std::vector<Duration> buckets_;
   Timeline timeline_;
 };

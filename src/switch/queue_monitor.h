@@ -23,6 +23,8 @@ class QueueMonitor {
   // The watch is open from now on, if it was not.
   QueueWatch& watch_on(PortId port, uint8_t traffic_class, Time now);
   std::vector<Overload> overloads() const;
+  bool is_watching() const;
+  void look_after_leap(Time now);
 
  private:
   void look_at_queues(Time now);

@@ -46,12 +46,19 @@ class QueueWatch {
     stretch_.from = reading.time;
   }
 
-  // These three are for an open watch. A look may close it.
+  // These four are for an open watch. A look may close it.
   void on_pause(const Charge& charge) {
     ++pauses_;
     last_paused_ = charge;
   }
   void on_drop() { ++drops_; }
+  // Pauses and drops went on at the stretch's pace since the last look.
+  void go_on_until(Time now) {
+    if (stretch_.time.is_zero()) return;
+    const double times = ratio(now - last_.time, stretch_.until - stretch_.from);
+    pauses_ += std::llround(static_cast<double>(stretch_.pauses) * times);
+    drops_ += std::llround(static_cast<double>(stretch_.drops) * times);
+  }
   void look(const Reading& reading) {
     // A lab can open it between windows, when a look is already overdue.
     if (reading.time <= last_.time) return;

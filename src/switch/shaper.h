@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/state_walk.h"
 #include "core/units.h"
 #include "scenario/qos.h"
 
@@ -50,6 +51,12 @@ class Shaper {
     // What a class sends beyond its guarantee is no debt.
     if (owed_at_[traffic_class] <= now)
       spend(owed_at_[traffic_class], qos_.classes[traffic_class].min_rate);
+  }
+
+  void walk(StateWalk& walk) {
+    walk.instant(port_allowed_at_);
+    for (auto* const times : {&allowed_at_, &owed_at_})
+      for (Time& time : *times) walk.instant(time);
   }
 
  private:

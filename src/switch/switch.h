@@ -38,6 +38,10 @@ class Switch final : public Node {
   // A real frame of its own making, such as an ARP reply.
   void send_own(PortId port, const Packet& packet, Time now);
 
+  void walk(StateWalk& walk) override;
+  void after_leap(Time now) override;
+  void count_skipped(PortId port, bool is_sent, uint8_t tos, FrameCount skipped) override;
+
   void clear_watermarks(PortId port);
   // Whether it will send something even if no frame ever reaches it.
   bool has_plans() const { return watchdog_.has_plans(); }
@@ -127,6 +131,9 @@ class Switch final : public Node {
   void lose_queue(PortId out, uint32_t traffic_class, Time now);
   void lose_while_dead(const Packet& packet, const Charge& charge, Time now);
   void on_speed_changed(Time now) override;
+
+  // leap.cpp.
+  void walk_detail(StateWalk& walk, PortId port);
 
   // reconfigure.cpp.
   void review_pauses(PortId port);

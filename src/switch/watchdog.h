@@ -22,6 +22,7 @@ class PfcWatchdog {
   PriorityMask overruled_classes(PortId port) const;
   // Whether it is timing a held queue, or some queue is waiting only for its shaper.
   bool has_plans() const;
+  Time next_poll() const { return next_poll_; }
 
  private:
   // Returns whether the port needs another poll.

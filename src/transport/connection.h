@@ -22,6 +22,11 @@ struct FlowBaseline {
 struct Listener {
   Application* application = nullptr;
   uint32_t index = 0;
+
+  void tell(Verbs& verbs, const Completion& done, bool is_own_request, Time now) const {
+    is_own_request ? application->on_completion(verbs, done, now)
+                   : application->on_receive(verbs, done, now);
+  }
 };
 
 // The ends have cache lines of their own, since two threads may run them.
@@ -36,13 +41,22 @@ struct alignas(128) Connection {
   std::unique_ptr<QueuePair> own;  // Null if the flow has its hosts' settings.
   SenderOutcome outcome;           // This and the next are the sender's, once it has gone.
   Bytes acked;
+  // These stand for packets that were not simulated. Neither end counts them.
+  Bytes skipped;
+  uint32_t skipped_cnps = 0;
+  uint32_t skipped_resends = 0;
 
   Receiver& receiver() {
     RcReceiver* const rc = std::get_if<RcReceiver>(&destination);
     return rc != nullptr ? *rc : **std::get_if<0>(&destination);
   }
   const Receiver& receiver() const { return const_cast<Connection*>(this)->receiver(); }
-  SenderOutcome outcome_at(Time now) const { return sender ? sender->outcome(now) : outcome; }
+  SenderOutcome outcome_at(Time now) const {
+    SenderOutcome whole = sender ? sender->outcome(now) : outcome;
+    whole.cnps += skipped_cnps;
+    whole.retransmitted_packets += skipped_resends;
+    return whole;
+  }
   Bytes acked_so_far() const { return sender ? sender->acked() : acked; }
   const TransportKind& kind(const FlowSpec& spec, const HostSettings& source) const {
     if (own != nullptr) return *own->kind;

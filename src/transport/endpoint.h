@@ -197,6 +197,7 @@ class Receiver : public Endpoint {
     profile.cnp_delay.is_zero() ? nic.reply(cnp, now) : nic.reply_later(cnp, now);
   }
   void answer_probe(NicContext& nic, Received& probe, Time now) const;
+  Time& next_cnp() { return next_cnp_; }
 
   int64_t packets_ = 0;
   Bytes delivered_;

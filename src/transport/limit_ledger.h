@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "core/state_walk.h"
 #include "core/units.h"
 #include "results/sender_outcome.h"
 
@@ -46,6 +47,12 @@ class LimitLedger {
     outcome.held_by_controller = share(of(Limit::kController) + of(Limit::kWindow));
     outcome.held_by_pfc = share(of(Limit::kPfc));
     outcome.held_by_loss = share(of(Limit::kLoss));
+  }
+
+  Time charged_until() const { return charged_until_; }
+  void walk(StateWalk& walk) {
+    walk.instant(charged_until_);
+    for (Duration& total : totals_) walk.total(total);
   }
 
  private:

@@ -1,6 +1,17 @@
 #include "transport/pacer.h"
 
 namespace rocelab {
+namespace {
+
+class Uncontrolled final : public FlowController {
+ public:
+  using FlowController::FlowController;
+
+ private:
+  void walk_own(StateWalk& /*walk*/) override {}
+};
+
+}  // namespace
 
 void Pacer::open(const FlowContext& context, const TransportSettings& settings, bool may_spray) {
   has_changed_path_ |=
@@ -15,7 +26,7 @@ void Pacer::open(const FlowContext& context, const TransportSettings& settings, 
   const bool is_controlled =
       (settings.nic.rp_priority_mask >> settings.priority_of(context.tos) & 1) != 0;
   controller_ = is_controlled ? settings.programs.algorithm->open(context)
-                              : std::make_unique<FlowController>(line_rate_);
+                              : std::make_unique<Uncontrolled>(line_rate_);
   if (!settings.spray || !may_spray) {
     selector_.reset();
   } else if (selector_ == nullptr) {
@@ -129,12 +140,23 @@ void Pacer::on_ack(const Received* ack, AckEvent event, uint8_t feedback) {
       return;
     }
     event.rtt = Duration::from_ns(static_cast<uint32_t>(event.now.ns()) - ack->sent_ns());
-    if ((feedback & Packet::kHasTimestamp) != 0 && view_->jitter != nullptr)
-      event.rtt += view_->jitter->draw(*view_, event.now);
+    if ((feedback & Packet::kHasTimestamp) != 0) {
+      if (event.rtt > event.now - hidden_until_ + 1_ns) event.rtt -= hidden_;
+      if (view_->jitter != nullptr) event.rtt += view_->jitter->draw(*view_, event.now);
+    }
     if (const SideRecord* const record = ack->record()) event.telemetry = &record->telemetry;
   }
   controller_->on_ack(event);
   follow(event.now);
+}
+
+void Pacer::walk(StateWalk& walk) {
+  controller_->walk(walk);
+  if (selector_ != nullptr || window_ != Bytes::max()) walk.inexact();
+  for (Time* const time : {&last_send_, &due_, &capped_until_}) walk.instant(*time);
+  walk.same(rate_, last_frame_);
+  walk.trouble(cnps_);
+  walk.total(probes_sent_, probes_answered_);
 }
 
 void Pacer::add_to(SenderOutcome& outcome) const {

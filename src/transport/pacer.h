@@ -49,6 +49,13 @@ class Pacer {
 
   void add_to(SenderOutcome& outcome) const;
 
+  void walk(StateWalk& walk);
+  // A leap of this length has just ended, which no round trip is to include.
+  void hide(Duration length, Time now) {
+    hidden_ = length;
+    hidden_until_ = now;
+  }
+
  private:
   bool has_moved() const {
     return controller_->rate() != rate_ || controller_->window() != own_window_;
@@ -80,6 +87,8 @@ class Pacer {
   int64_t cnps_ = 0;
   int64_t probes_sent_ = 0;
   int64_t probes_answered_ = 0;
+  Duration hidden_;
+  Time hidden_until_;
 };
 
 }  // namespace rocelab

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/state_walk.h"
 #include "wire/wire_clock.h"
 
 namespace rocelab {
@@ -16,6 +17,7 @@ class RateCap {
   Time charge(Bytes frame, Time now) {
     return paid_at_ = std::max(paid_at_, now) + clock_.time_for(frame);
   }
+  void walk(StateWalk& walk) { walk.instant(paid_at_); }
 
  private:
   WireClock clock_;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "engine/ring.h"
+#include "transport/application.h"
 #include "transport/message_run.h"
 
 namespace rocelab {
@@ -29,6 +31,29 @@ class SendQueue {
   }
   void forget_before(Psn psn) {
     while (earlier_.size() > 1 && earlier_[1].first <= psn) earlier_.pop();
+  }
+  // What comes after so much payload is taken back. It is no less than is acknowledged.
+  void keep_only(Bytes payload, Bytes mtu) {
+    while (last_.before.payload >= payload && !earlier_.empty()) last_ = earlier_.take_back();
+    // No run can be empty, so a message of one byte stands for those that it has forgotten.
+    if (last_.before.payload == payload)
+      last_ = {last_.first - 1, {last_.before.messages - 1, payload - 1_B}, {}};
+    last_.cut = {payload - last_.before.payload, last_.cut.message_size(), mtu};
+    end_ = last_.first + last_.cut.packets();
+  }
+  // By their numbers. Neighbours of one size are one request.
+  std::vector<WorkRequest> messages_between(int64_t first, int64_t end) const {
+    std::vector<WorkRequest> runs;
+    while (first < end) {
+      const Run& run = last_run_with([&](const Run& one) { return one.before.messages <= first; });
+      const Bytes left = run.cut.size() - run.cut.message_size() * (first - run.before.messages);
+      const Bytes size = std::min(left, run.cut.message_size());
+      const int64_t count = std::min(left / size, end - first);
+      if (runs.empty() || runs.back().size != size) runs.push_back({size, 0});
+      runs.back().count += count;
+      first += count;
+    }
+    return runs;
   }
 
   // The first packet that it has not forgotten.

@@ -25,6 +25,8 @@ class RcReceiver : public Receiver {
       send_answer(nic, received, *answer, now);
   }
 
+  void walk(StateWalk& walk);
+
  protected:
   // Returns the kind of answer that the packet calls for, if any.
   [[gnu::always_inline]] std::optional<PacketKind> take(NicContext& nic, Received& received,

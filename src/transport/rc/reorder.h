@@ -9,6 +9,7 @@
 
 #include <optional>
 
+#include "core/state_walk.h"
 #include "engine/ring.h"
 #include "transport/message_run.h"
 #include "wire/headers.h"
@@ -31,6 +32,8 @@ class Reorder {
 
   // The next run of packets to ask for, short enough for one NAK.
   std::optional<PsnRange> take_gap(Time now);
+
+  void walk(StateWalk& walk);
 
  private:
   struct Slot {

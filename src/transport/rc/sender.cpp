@@ -219,7 +219,7 @@ inline Duration RcSender::timeout() const {
   return repair_timeout_.is_zero() ? usual : std::min(repair_timeout_, usual);
 }
 
-inline void RcSender::move_oldest_to(Psn psn) {
+void RcSender::move_oldest_to(Psn psn) {
   const SendQueue::Place place = queue_.place_of(psn);
   oldest_ = psn;
   acked_ = place.payload;
@@ -256,7 +256,7 @@ inline void RcSender::restart_timer(Time now) {
       oldest_ < ack_requested_to_ && !timeout().is_zero() ? now + timeout() : Time::never();
 }
 
-inline void RcSender::settle(LimitLedger& ledger, Time now, Limit otherwise) const {
+void RcSender::settle(LimitLedger& ledger, Time now, Limit otherwise) const {
   ledger.charge(resending_ ? Limit::kLoss : Limit::kLineRate, std::min(wire_free_, now));
   if (blocked_by_ != Limit::kQueueing) ledger.charge(pacer_.limit(), std::min(pacer_.due(), now));
   ledger.charge(otherwise, now);

@@ -10,6 +10,8 @@
 
 namespace rocelab {
 
+class RcReceiver;
+
 class alignas(64) RcSender final : public Sender {
  public:
   explicit RcSender(const SenderSetup& setup);
@@ -28,7 +30,26 @@ class alignas(64) RcSender final : public Sender {
   void change_controller(const FlowContext& context, const TransportSettings& settings) override;
   SenderOutcome outcome(Time now) const override;
 
+  // The rest are for leaps in time, and are in leap.cpp.
+  // The messages that are not yet acknowledged.
+  struct Backlog {
+    std::vector<WorkRequest> begun;
+    std::vector<WorkRequest> unsent;
+    Bytes to_send;  // With the rest of a message that is begun.
+  };
+  Backlog backlog() const;
+  int64_t posted() const { return queue_.place_of(queue_.end()).messages; }
+  bool has_worked_since(Time time) const;
+  void walk(StateWalk& walk, const RcReceiver& peer);
+  // So much of the flow needs no packets. These messages are now its unsent ones.
+  void skip(Bytes skipped, std::span<const WorkRequest> unsent, Time now);
+  // The same, for a flow that was posted whole. Some of it must be left to send.
+  void shorten(Bytes skipped, Time now);
+  // The packets that are in flight stood still for so long.
+  void hide_from_controller(Duration length, Time now) { pacer_.hide(length, now); }
+
  private:
+  void take_off(Bytes skipped, Time now);
   Psn take_next_psn();
   bool asks_for_ack(const Segment& segment) const;
   void on_ack(NicContext& nic, const Received& received, Time now);

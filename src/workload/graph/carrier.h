@@ -8,6 +8,7 @@
 #include "transport/application.h"
 #include "workload/graph/nvlink.h"
 #include "workload/graph/task.h"
+#include "workload/graph/transfer_load.h"
 
 namespace rocelab {
 
@@ -54,6 +55,9 @@ class CarrierPlan {
   // One for each server. They must not outlive the plan.
   virtual std::vector<std::unique_ptr<Carrier>> make_carriers(
       std::span<CarrierHost* const> servers) const = 0;
+  // Only a plan whose transfers' times are reused needs it. The task is a send between servers, or
+  // any member's part in a collective that spans several.
+  virtual TransferLoad load_of(const RankTask& /*task*/) const { return {}; }
 
   // Their starts and source ports are left to the workload.
   std::vector<JobFlow> flows;

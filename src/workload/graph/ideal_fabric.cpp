@@ -14,6 +14,7 @@ IdealFabric::IdealFabric(JobRun& run, std::vector<IdealRoute> routes)
     for (const IdealRoute::Hop& hop : route.between)
       ports_.resize(std::max<size_t>(ports_.size(), hop.port + 1));
   }
+  run.on_stir([this](uint32_t server) { follow_timer(server); });
   for (uint32_t server = 0; server < timers_.size(); ++server) follow_timer(server);
 }
 
@@ -72,7 +73,7 @@ void IdealFabric::follow_timer(uint32_t server) {
 void IdealFabric::post(FlowId flow, const WorkRequest& request, Time now) {
   if (request.count == 0) return;
   // Half of NCCL's messages are clear-to-send, and they take next to nothing of a link.
-  if (std::holds_alternative<NcclSettings>(run_.job().transfers) && request.size <= 64_B &&
+  if (std::holds_alternative<NcclSettings>(run_.job().transfers) && is_a_signal(request.size) &&
       flows_[flow].ports_left == 0) {
     for (int64_t left = request.count; left > 0; --left)
       add(now + routes_[flow].there, What::kArrived, flow);

@@ -2,16 +2,26 @@
 // gives the programs their network.
 #pragma once
 
+#include <functional>
+
 #include "workload/graph/server_program.h"
 
 namespace rocelab {
 
 class JobRun {
  public:
+  // Puts carriers of its own between the programs and the plan's.
+  class Middleman {
+   public:
+    virtual ~Middleman() = default;
+    virtual std::vector<std::unique_ptr<Carrier>> make_carriers(JobRun& run) = 0;
+  };
+
   struct Setup {
     FlowId first_flow = 0;
     int64_t steps = 1;
     RankObserver* observer = nullptr;
+    Middleman* middleman = nullptr;
   };
 
   // The references must outlive it.
@@ -22,6 +32,17 @@ class JobRun {
   const GraphJob& job() const { return commons_.job; }
   const CarrierPlan& plan() const { return commons_.plan; }
   std::deque<ServerProgram>& servers() { return servers_; }
+  FlowId first_flow() const { return commons_.first_flow; }
+  bool spans_servers(uint32_t group) const { return commons_.spans_servers[group]; }
+  QueuePairUse& use_of(FlowId flow) { return commons_.flows[flow].use; }
+  const QueuePairUse& use_of(FlowId flow) const { return commons_.flows[flow].use; }
+
+  // A middleman can move one server's timer in another's call. The network must then follow it.
+  void on_stir(std::function<void(uint32_t server)> follow) { follow_ = std::move(follow); }
+  void stir(uint32_t server, Time at) {
+    servers_[server].stir(at);
+    follow_(server);
+  }
 
   bool is_finished() const;
   // Whether some server will go on, even if no message ever reaches it.
@@ -44,6 +65,7 @@ class JobRun {
 
   JobCommons commons_;
   std::deque<ServerProgram> servers_;
+  std::function<void(uint32_t)> follow_;
 };
 
 }  // namespace rocelab

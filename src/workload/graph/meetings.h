@@ -23,6 +23,8 @@ class Meetings {
       return std::pair(arrival.at, ~arrival.rank);
     };
     if (!meeting.last || lateness(task.own) > lateness(*meeting.last)) meeting.last = task.own;
+    meeting.latest = std::max(meeting.latest, task.own.at + task.own.doubt);
+    meeting.last->doubt = meeting.latest - meeting.last->at;
   }
 
   void leave(RankTask& task) {
@@ -42,6 +44,7 @@ class Meetings {
   struct Meeting {
     std::optional<RankArrival> last;
     std::optional<RankArrival> root;
+    Time latest;  // That any might have come at.
     size_t gone = 0;
   };
 

@@ -23,6 +23,7 @@ void RankRunner::unfold() {
     if (place_ == schedule.size()) {
       if (!passes_.empty()) return;
       place_ = 0;
+      latest_awaited_ = latest_end_;
       steps_done_ = passes_opened_ == 0 ? steps_ : steps_done_ + 1;
     } else if (repeats_++ == schedule[place_].count) {
       ++place_;
@@ -43,6 +44,8 @@ void RankRunner::open_pass(const OperationGraph& graph) {
   pass.needs = graph.needs();
   pass.left = pass.needs.size();
   pass.awaited = 0;
+  pass.latest.clear();
+  pass.latest_open = latest_awaited_;
   for (uint32_t index = 0; index < pass.needs.size(); ++index) {
     pass.awaited += graph.operations()[index].is_detached ? 0U : 1U;
     if (pass.needs[index] == 0) make_ready(pass, index);
@@ -57,6 +60,21 @@ void RankRunner::make_ready(GraphPass& pass, uint32_t index) {
 void RankRunner::release(GraphPass& pass, std::span<const uint32_t> followers) {
   for (const uint32_t index : followers)
     if (--pass.needs[index] == 0) make_ready(pass, index);
+}
+
+void RankRunner::pass_on_doubt(GraphPass& pass, std::span<const uint32_t> followers, Time latest) {
+  pass.latest.resize(pass.needs.size());
+  for (const uint32_t index : followers) pass.latest[index] = std::max(pass.latest[index], latest);
+}
+
+void RankRunner::note_doubt(const RankTask& task, Time now) {
+  const Duration doubt = task.doubt_at_end();
+  if (doubt.is_zero()) return;
+  const Operation& operation = *task.operation;
+  pass_on_doubt(*task.pass, task.graph->after_end_of(task.index()), now + doubt);
+  if (operation.stream != Operation::kNoStream) streams_[operation.stream].latest_free = now + doubt;
+  if (!operation.is_detached) latest_awaited_ = std::max(latest_awaited_, now + doubt);
+  latest_end_ = std::max(latest_end_, now + doubt);
 }
 
 // What follows compute on the same CPU joins the line at its start, since it cannot go before its
@@ -103,6 +121,13 @@ RankTask& RankRunner::begin(const Ready& ready, Time now) {
   task.pass = ready.pass;
   task.own.at = now;
   task.own.rank = rank_;
+  if (latest_end_ > now) {
+    const GraphPass& pass = *ready.pass;
+    Time latest = std::max({now, pass.latest_open, pass.latest.empty() ? now : pass.latest[ready.index]});
+    if (operation.stream != Operation::kNoStream) latest = std::max(latest, streams_[operation.stream].latest_free);
+    task.own.doubt = latest - now;
+    pass_on_doubt(*ready.pass, task.graph->after_start_of(ready.index), latest);
+  }
   release(*ready.pass, task.graph->after_start_of(ready.index));
   if (operation.is_compute() && operation.skew == Operation::Skew::kNone) return task;
   task.group = program_->groups[operation.group].group;
@@ -115,6 +140,7 @@ RankTask& RankRunner::begin(const Ready& ready, Time now) {
 bool RankRunner::end(RankTask& task, Time now) {
   const Operation& operation = *task.operation;
   GraphPass& pass = *task.pass;
+  note_doubt(task, now);
   if (cpus_ != nullptr && operation.is_compute()) {
     cpus_->end(task, now);
     release_after_compute(task, false);

@@ -18,6 +18,9 @@ struct GraphPass {
   const OperationGraph* graph = nullptr;
   int64_t number = 0;
   std::vector<int32_t> needs{};  // What each operation still waits for.
+  // The latest that each might have been ready at. It is empty while there is no doubt.
+  std::vector<Time> latest{};
+  Time latest_open{};
   size_t left = 0;
   size_t awaited = 0;  // Those of `left` that are not detached.
 };
@@ -37,6 +40,8 @@ class RankRunner {
 
   int64_t steps_done() const { return steps_done_; }
   bool is_done() const { return steps_done_ == steps_; }
+  // The latest that all it has done might have ended at.
+  Time latest_end() const { return latest_end_; }
   // From 0 to 1.
   double progress() const;
   std::vector<const RankTask*> running() const;
@@ -57,12 +62,15 @@ class RankRunner {
   struct Lane {
     ReadyQueue waiting;
     bool is_busy = false;
+    Time latest_free;
   };
 
   void unfold();
   void open_pass(const OperationGraph& graph);
   void make_ready(GraphPass& pass, uint32_t index);
   void release(GraphPass& pass, std::span<const uint32_t> followers);
+  static void pass_on_doubt(GraphPass& pass, std::span<const uint32_t> followers, Time latest);
+  void note_doubt(const RankTask& task, Time now);
   void release_after_compute(const RankTask& task, bool on_same_cpu);
   RankTask& begin(const Ready& ready, Time now);
 
@@ -76,6 +84,8 @@ class RankRunner {
   size_t place_ = 0;     // In the schedule.
   int64_t repeats_ = 0;  // Of that place, so far.
   int64_t passes_opened_ = 0;
+  Time latest_awaited_;
+  Time latest_end_;
   std::list<GraphPass> passes_;
   std::list<GraphPass> spare_passes_;
   ReadyQueue ready_;

@@ -122,6 +122,7 @@ void ServerProgram::end(RankTask& task, Time now) {
   rank.step_end = now;
   rank.spent = rank.ledger.spent();
   rank.step_path = rank.path;
+  rank.step_doubt = std::max(rank.runner.latest_end() - now, Duration());
   has_stepped_ = true;
 }
 

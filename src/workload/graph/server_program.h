@@ -47,10 +47,11 @@ class ServerProgram final : public Application, public CarrierHost, private Verb
     Time last_end{};
     std::vector<RowTimes> rows{};
     Time first_step_end{};
-    // These three are as they stood at the end of its last whole step.
+    // These four are as they stood at the end of its last whole step.
     Time step_end{};
     TimeSpent spent{};
     CriticalPath step_path{};
+    Duration step_doubt{};
     bool is_stirred = true;  // Something of it may be ready.
   };
 
@@ -63,6 +64,9 @@ class ServerProgram final : public Application, public CarrierHost, private Verb
   void on_receive(Verbs& verbs, const Completion& done, Time now) override;
   void on_timer(Verbs& verbs, Time now) override { carry_on(verbs, now); }
   Time timer() const override { return timer_; }
+
+  // Another server's call has given it something to do then.
+  void stir(Time at) { timer_ = std::min(timer_, at); }
 
   void finish(RankTask& task, Time at) override { ending_.push({at, order_++, &task}); }
   Nvlink& nvlink_of(uint32_t rank) override { return *ranks_[rank - first_rank_].nvlink; }

@@ -13,9 +13,11 @@ struct RankArrival {
   Time at{};
   uint32_t rank = 0;
   CriticalPath path{};
+  Duration doubt{};  // How much later that might have been, had no transfer's time been reused.
 };
 
 struct GraphPass;
+struct Transfer;
 
 struct RankTask {
   const OperationGraph* graph = nullptr;
@@ -28,10 +30,20 @@ struct RankTask {
   // The other side's, if it could have held this one up. A carrier sets it for a send or receive.
   std::optional<RankArrival> partner{};
 
-  // These belong to its RankRunner.
+  // This belongs to its RankRunner.
   GraphPass* pass = nullptr;
+  // These are for the reuse of times. The doubt is what the task itself adds.
+  Transfer* transfer = nullptr;
+  uint32_t party = 0;
+  Duration doubt{};
 
   uint32_t rank() const { return own.rank; }
+  // How much later it might have ended. What holds it up can be late only by more than its slack.
+  Duration doubt_at_end() const {
+    if (!partner) return own.doubt + doubt;
+    return std::max(own.at + own.doubt, partner->at + partner->doubt) -
+           std::max(own.at, partner->at) + doubt;
+  }
   uint32_t index() const { return static_cast<uint32_t>(operation - graph->operations().data()); }
 };
 

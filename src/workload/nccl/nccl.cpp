@@ -1,6 +1,7 @@
 #include "workload/nccl/nccl.h"
 
 #include "workload/nccl/communicator.h"
+#include "workload/nccl/load.h"
 #include "workload/nccl/sends.h"
 #include "workload/nccl/tuning.h"
 
@@ -83,6 +84,8 @@ class NcclPlan final : public CarrierPlan {
       if (pair.hop) carriers[placement_.server_of(pair.hop->to.rank)]->pair_at(key).listen();
     return {std::make_move_iterator(carriers.begin()), std::make_move_iterator(carriers.end())};
   }
+
+  TransferLoad load_of(const RankTask& task) const override { return nccl_load_of(connections_, task); }
 
  private:
   const Placement& placement_;

@@ -5,12 +5,13 @@
 #include <array>
 
 #include "scenario/nccl.h"
+#include "scenario/workload.h"
 
 namespace rocelab {
 
 // A connection's buffer has so many steps, which is its window.
 constexpr int64_t kNcclSteps = 8;
-constexpr Bytes kNcclClearToSend = 64_B;
+constexpr Bytes kNcclClearToSend = kSignalSize;
 
 struct NcclProtocolFacts {
   Bytes line;     // On the wire.

@@ -59,7 +59,7 @@ class NcclProxy {
   void clear_up_to(Receiver& receiver, int64_t total);
   void on_receive(const Completion& done);
 
-  void wake(Time at, Listener listener) { agenda_.push({at, order_++, listener}); }
+  void wake(Time at, Listener listener) { agenda_.push({std::max(at, now_), order_++, listener}); }
   Time timer() const { return agenda_.empty() ? Time::never() : agenda_.top().at; }
   void on_timer();
 

@@ -1,0 +1,154 @@
+// The links that transfers take. reused_counts.cpp has what they add to the results.
+#include "run/reused_transfers.h"
+
+namespace rocelab {
+
+bool is_reusable(const GraphJob& job, const Scenario& scenario) {
+  return scenario.skip == Skip::kSteady && std::holds_alternative<NcclSettings>(job.transfers);
+}
+
+ReusedTransfers::ReusedTransfers(const Scenario& scenario, const Workload& workload, Fabric& fabric)
+    : scenario_(scenario), fabric_(fabric), finder_(scenario) {
+  for (size_t entry = 0; entry < workload.entries.size(); ++entry) {
+    const GraphJob* const job = scenario.traffic[entry].job();
+    if (job != nullptr && is_reusable(*job, scenario)) continue;
+    for (size_t at = 0; at < workload.entries[entry].listed.size(); ++at)
+      others_.push_back(workload.entries[entry].first + static_cast<FlowId>(at));
+  }
+}
+
+uint32_t ReusedTransfers::number_of(LinkEnd port) const {
+  const LinkId link = scenario_.topology.link_id(port);
+  return 2 * link + (scenario_.topology.links()[link].a == port ? 0 : 1);
+}
+
+// Each node shares what it gets evenly among its ports.
+std::vector<ReusedTransfers::Crossing> ReusedTransfers::crossings_of(const FlowSpec& spec,
+                                                                     bool is_reply, bool spreads) {
+  const Routes* const routes = &fabric_.routes();
+  const PathGraph& graph = finder_.find({spec, is_reply, spreads, {&routes, 1}});
+  std::vector<double> shares(graph.nodes.size());
+  std::vector<double> choices(graph.nodes.size());
+  shares[PathGraph::kStart] = 1;
+  for (const PathGraph::Edge& edge : graph.edges) ++choices[edge.from];
+  std::vector<Crossing> crossings;
+  for (const PathGraph::Edge& edge : graph.edges) {
+    crossings.push_back({edge.port, shares[edge.from] / choices[edge.from]});
+    shares[edge.to] += crossings.back().share;
+  }
+  if (shares[PathGraph::kEnd] == 0) crossings.clear();
+  return crossings;
+}
+
+const std::shared_ptr<const ReusedTransfers::Ways>& ReusedTransfers::ways_of(FlowId flow) {
+  if (std::exchange(epoch_of_ways_, epoch()) != epoch()) {
+    ways_.clear();
+    find_others();
+  }
+  std::shared_ptr<const Ways>& ways = ways_[flow];
+  if (ways != nullptr) return ways;
+  const FlowSpec& spec = fabric_.flows().specs()[flow];
+  const bool spreads = fabric_.transport_of(spec.source).spray || spreading_.contains(flow);
+  return ways = std::make_shared<const Ways>(
+             Ways{crossings_of(spec, false, spreads), crossings_of(spec, true, spreads)});
+}
+
+// Flows that are drawn as the run goes may take any way between their hosts.
+void ReusedTransfers::find_others() {
+  const Topology& topology = scenario_.topology;
+  has_others_.assign(2 * topology.links().size(), false);
+  for (const FlowId flow : others_) {
+    if (!fabric_.flows().has(flow)) continue;
+    for (const Crossing& crossing : crossings_of(fabric_.flows().specs()[flow], false, true))
+      has_others_[number_of(crossing.port)] = true;
+  }
+  for (const Traffic& traffic : scenario_.traffic) {
+    const auto* const drawn = std::get_if<Poisson>(&traffic.pattern);
+    if (drawn == nullptr) continue;
+    const std::set<NodeId> hosts(drawn->hosts.begin(), drawn->hosts.end());
+    const auto is_open = [&](LinkEnd end) { return topology.node(end.node).is_switch || hosts.contains(end.node); };
+    for (const Link& link : topology.links()) {
+      if (is_open(link.a) && is_open(link.b))
+        has_others_[number_of(link.a)] = has_others_[number_of(link.b)] = true;
+    }
+  }
+}
+
+std::string_view ReusedTransfers::obstacle_at(LinkEnd port) {
+  const Node& node = fabric_.node(port.node);
+  const Impairment& fault = node.ports()[port.port].impairment;
+  if (node.wire(port.port).tapped) return "a capture needs every packet";
+  // A sample can miss a lost last packet, which is rare and costs a whole timeout.
+  if (fault.loses_at_random()) return "a link loses packets at random";
+  if (fault.carries_nothing()) return "a link is down, and still in use";
+  return has_logged_pauses_ ? "the log of pauses needs every packet" : std::string_view();
+}
+
+std::array<FrameCount, 2> ReusedTransfers::frames_of(FlowId flow,
+                                                     const TransferLoad::Messages& messages) const {
+  const TransportSettings& sender = fabric_.transport_of(fabric_.flows().specs()[flow].source);
+  const int64_t packets = divide_up(messages.size, sender.mtu);
+  const int64_t acks = (packets + sender.ack_every - 1) / sender.ack_every;
+  const Bytes feedback = sender.feedback_size(sender.data_flags);
+  const Bytes data = sender.padded(messages.size) + sender.nic.message_header +
+                     (sender.nic.data_header + feedback) * packets;
+  return {{{packets * messages.count, data * messages.count},
+           {acks * messages.count, sender.ack_frame(feedback) * acks * messages.count}}};
+}
+
+Footprint ReusedTransfers::footprint_of(const TransferLoad& load, FlowId first_flow) {
+  if (!is_allowed_) return {.obstacle = "the run can be changed at any time"};
+  Footprint footprint;
+  std::map<uint32_t, Duration> times;
+  for (const TransferLoad::Messages& messages : load.messages) {
+    const Ways& ways = *ways_of(first_flow + messages.flow);
+    for (const std::vector<Crossing>& way : ways) {
+      if (way.empty()) footprint.obstacle = "a queue pair has no path";
+      for (const Crossing& crossing : way)
+        if (footprint.obstacle.empty()) footprint.obstacle = obstacle_at(crossing.port);
+    }
+    if (is_a_signal(messages.size)) continue;
+    const FrameCount data = frames_of(first_flow + messages.flow, messages)[0];
+    for (const auto& [port, share] : ways[0]) {
+      const Bytes on_wire = data.bytes + scenario_.framing_at(port).gap * data.frames;
+      times[number_of(port)] +=
+          time_to_send(on_wire.scaled(share), fabric_.node(port.node).ports()[port.port].rate);
+      if (has_others_[number_of(port)]) footprint.obstacle = "other traffic shares a job's links";
+    }
+  }
+  for (const auto& [link, time] : times) footprint.uses.push_back({link, time});
+  return footprint;
+}
+
+// It is called inside a window, when other threads own the flows and ports.
+void ReusedTransfers::on_over(const Transfer& transfer, double share, Time end) {
+  if (!is_allowed_ || end <= transfer.start) return;
+  over_.push_back({transfer.kind, transfer.way, share,
+                   std::min(ratio(transfer.time_shared, end - transfer.start), 1.0), {transfer.start, end}});
+}
+
+// Some things that bear on the footprints show only once packets have run.
+void ReusedTransfers::learn_from_packets(const TransferKind& kind) {
+  const Time now = fabric_.now();
+  const auto is_over = [&](FlowId flow) {
+    if (!fabric_.flows().has(flow)) return true;
+    const SenderOutcome::State state = fabric_.flows().connections()[flow].outcome.state;
+    return state != SenderOutcome::State::kNotStarted && state != SenderOutcome::State::kRunning;
+  };
+  const bool had_others = !others_.empty();
+  while (!others_.empty() && is_over(others_.back())) others_.pop_back();
+  bool has_changed = had_others && others_.empty();
+  for (const TransferLoad::Messages& messages : kind.load.messages) {
+    const FlowId flow = kind.run->first_flow() + messages.flow;
+    const NodeId source = fabric_.flows().specs()[flow].source;
+    if (!fabric_.transport_of(source).spray && fabric_.flows().connections()[flow].outcome_at(now).changed_path)
+      has_changed |= spreading_.insert(flow).second;
+    for (const auto& [port, share] : (*ways_of(flow))[0]) {
+      if (scenario_.log_pauses && fabric_.node(port.node).ports()[port.port].pause.has_history())
+        has_changed |= !std::exchange(has_logged_pauses_, true);
+    }
+  }
+  changes_ += has_changed ? 1 : 0;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,40 @@
+#include "run/skip_errors.h"
+
+namespace rocelab {
+
+void add_skip_errors(const SteadyDoubts& leaps, std::span<const TransferReuse* const> reuses,
+                     Results& results) {
+  Skipping& skipping = results.skipping;
+  std::map<std::string_view, int64_t> of_transfers;
+  skipping.samples = leaps.samples;
+  double of_rows = 0;
+  for (const TransferReuse* const reuse : reuses) {
+    skipping.samples += reuse->samples();
+    of_rows = std::max(of_rows, reuse->worst_error());
+    for (const auto& [obstacle, count] : reuse->obstacles()) of_transfers[obstacle] += count;
+  }
+  const auto share_of = [](Duration doubt, Duration time) { return ratio(doubt, std::max(time, 1_ns)); };
+  double& of_time = skipping.time_error;
+  for (const JobResult& job : results.jobs) {
+    const Duration length = job.real.end - job.job->start;
+    of_time = std::max(of_time, share_of(job.real.doubt, job.real.step) +
+                                    (job.job->ideal ? 0 : share_of(leaps.of_jobs, length)));
+  }
+  // A leap may lie in any one row of a table.
+  for (const CollectiveResult& row : results.collectives) {
+    const Duration length = row.time.value_or(results.end - results.start) * row.job->iterations;
+    of_time = std::max(of_time, of_rows + std::min(share_of(leaps.of_jobs, length), leaps.worst_of_jobs));
+  }
+  skipping.completion_error = of_time;
+  for (const auto& [flow, doubt] : leaps.of_flows) {
+    skipping.completion_error =
+        std::max(skipping.completion_error, share_of(doubt, results.flows[flow].lifetime()));
+  }
+  if (results.jobs.empty() && results.collectives.empty())
+    skipping.completion_error = of_time = std::max(skipping.completion_error, leaps.worst_of_jobs);
+  const auto& obstacles = of_transfers.empty() ? leaps.obstacles : of_transfers;
+  if (!obstacles.empty())
+    skipping.obstacle = std::ranges::max_element(obstacles, {}, [](const auto& one) { return one.second; })->first;
+}
+
+}  // namespace rocelab

@@ -1,0 +1,87 @@
+// A job repeats a few transfers many times. This runs some of each in full, and gives the rest the
+// time that those took, with no packets. It keeps count of how wrong that may make each rank, and
+// runs in full whatever would make a step too uncertain.
+//
+// It serves all the jobs on one network, whose programs must all run in one order of time.
+#pragma once
+
+#include <list>
+
+#include "engine/due_tree.h"
+#include "workload/graph/job_run.h"
+#include "workload/reuse/link_sharing.h"
+
+namespace rocelab {
+
+// What it needs to know of the network, and tells it.
+class ReusedNetwork {
+ public:
+  virtual ~ReusedNetwork() = default;
+
+  // It grows whenever the network changes, and all that was learnt is then forgotten.
+  virtual uint64_t epoch() const { return 0; }
+  virtual Time next_change() const { return Time::never(); }
+  virtual Footprint footprint_of(const TransferLoad& load, FlowId first_flow) = 0;
+  // So much of a transfer is over, with or without packets.
+  virtual void on_over(const Transfer& /*transfer*/, double /*share*/, Time /*end*/) {}
+};
+
+class TransferReuse final : public JobRun::Middleman {
+ public:
+  // The share of a step by which reuse may be wrong.
+  static constexpr double kTolerance = 0.006;
+
+  explicit TransferReuse(ReusedNetwork& network) : network_(network) {}
+
+  std::vector<std::unique_ptr<Carrier>> make_carriers(JobRun& run) override;
+  // For when the run has stopped. It tells the network of those that were under way.
+  void stop(Time now);
+
+  int64_t samples() const { return samples_; }
+  // Of a transfer of a `collective` entry, as a share of its time.
+  double worst_error() const { return worst_error_; }
+  const std::map<std::string_view, int64_t>& obstacles() const { return obstacles_; }
+
+  // These three are for its carriers. The first returns whether the task is held.
+  bool takes(ReusingCarrier& carrier, RankTask& task, Time now);
+  void on_carried(RankTask& task, Time at, Time now);
+  void on_timer(Time now);
+
+ private:
+  using LaneKey = std::tuple<const JobRun*, uint32_t, uint32_t, uint32_t>;
+
+  // transfer_reuse.cpp: which transfers run in full.
+  Transfer* transfer_for(const JobRun& run, const RankTask& task);
+  TransferKind& kind_for(TransferLane& lane, const JobRun& run, const RankTask& task);
+  std::string_view obstacle_to(const Transfer& transfer, Time now);
+  void run_in_full(Transfer& transfer, Time now);
+  void start_next(TransferLane& lane, Time now);
+  void choose_way(Transfer& transfer, const std::vector<Transfer*>& neighbours, Time now);
+
+  // reckoning.cpp: the progress of those that are running.
+  void start(Transfer& transfer, Time now);
+  static void reckon(Transfer& transfer, Time now);
+  void follow_slowdown(Transfer& transfer, Time now);
+  void plan(Transfer& transfer);
+  void advance(Transfer& transfer, Time now);
+  static void take_nvlink(Transfer& transfer, double progress, Time now);
+  void finish(Transfer& transfer, Transfer::Party& party, Time at);
+  void learn_from(Transfer& transfer);
+  static void count_as_sent(const Transfer& transfer, Parallelism parallelism, Time end);
+  void close(Transfer& transfer, Time now);
+
+  ReusedNetwork& network_;
+  ReusingCarrier* timekeeper_ = nullptr;
+  std::map<const JobRun*, Duration> least_steps_;
+  std::map<LaneKey, TransferLane> lanes_;
+  std::list<TransferKind> kinds_;
+  LinkSharing sharing_;
+  std::vector<Transfer*> seats_;  // Those that are running.
+  std::vector<uint32_t> vacant_;
+  DueTree agenda_;  // By seat.
+  int64_t samples_ = 0;
+  double worst_error_ = 0;
+  std::map<std::string_view, int64_t> obstacles_;
+};
+
+}  // namespace rocelab
