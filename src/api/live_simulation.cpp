@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "audit/fabric_audit.h"
+#include "formats/scenario/skip.h"
 #include "run/diagnose.h"
 
 namespace rocelab {
@@ -17,7 +18,7 @@ constexpr size_t kMostNoted = 100;
 
 LiveSimulation::LiveSimulation(LoadedScenario loaded, FrameObserver* frames,
                                const CompleteHost& complete)
-    : OwnedScenario{with_own_settings(std::move(loaded), complete)},
+    : OwnedScenario{with_own_settings(with_every_packet(std::move(loaded), "a lab"), complete)},
       Simulation(loaded_.scenario, 1, {kMostIds, frames}),
       nodes_(loaded_.scenario, fabric_),
       first_id_(static_cast<FlowId>((workload_.flows / kBlock + 1) * kBlock)),

@@ -1,6 +1,8 @@
 #include "api/run.h"
 
+#include "formats/scenario/skip.h"
 #include "report/provenance.h"
+#include "report/skip_report.h"
 #include "run/fault_cost.h"
 #include "run/simulation.h"
 
@@ -8,6 +10,23 @@ namespace rocelab {
 
 ScenarioRun::ScenarioRun(LoadedScenario loaded, const Options& options)
     : loaded_(std::move(loaded)) {
+  size_t threads = run_whole(options);
+  if (options.without_faults != nullptr && !add_fault_cost(options, *options.without_faults)) {
+    take_exact_path(loaded_, "a cost of faults that is within the error of skipping");
+    Scenario without_faults = *options.without_faults;
+    without_faults.skip = Skip::kExact;
+    threads = run_whole(options);
+    add_fault_cost(options, without_faults);
+  }
+  if (!options.folder) warn_of_captures(scenario(), results_);
+  add_skip_findings(scenario(), results_);
+  add_input_findings(loaded_, results_);
+  cost_ = options.stopwatch.cost(threads);
+  summary_ = summary_json(scenario(), results_, cost_);
+}
+
+// It returns the number of threads that were used.
+size_t ScenarioRun::run_whole(const Options& options) {
   size_t threads = options.threads;
   results_ = simulate(options, threads);
   // A fault ends a window halfway, and how far the other nodes had got depends on their threads.
@@ -19,11 +38,7 @@ ScenarioRun::ScenarioRun(LoadedScenario loaded, const Options& options)
       threads = one;
     }
   }
-  if (options.without_faults != nullptr) add_fault_cost(options);
-  if (!options.folder) warn_of_captures(scenario(), results_);
-  add_input_findings(loaded_, results_);
-  cost_ = options.stopwatch.cost(threads);
-  summary_ = summary_json(scenario(), results_, cost_);
+  return threads;
 }
 
 // `threads` becomes the number that were used.
@@ -38,17 +53,22 @@ Results ScenarioRun::simulate(const Options& options, size_t& threads) {
 }
 
 // A run that was cut off would be compared with a whole one, and so is not compared at all.
-void ScenarioRun::add_fault_cost(const Options& options) {
+// It returns false, and adds nothing, if the cost would drown in the error of skipping.
+bool ScenarioRun::add_fault_cost(const Options& options, const Scenario& without_faults) {
   const auto is_cut_off = [](const Results& results) {
     return results.ending == Ending::kInterrupted || results.ending == Ending::kControllerFault;
   };
   std::string obstacle = "this run did not reach its end";
   if (!is_cut_off(results_)) {
-    const Results without =
-        Simulation(*options.without_faults, options.threads).run(options.watcher);
+    const Results without = Simulation(without_faults, options.threads).run(options.watcher);
     if (!is_cut_off(without)) {
-      results_.fault_cost = fault_cost_of(results_, without);
-      return;
+      FaultCost cost = fault_cost_of(results_, without);
+      if (const auto error = joint_skip_error(results_.skipping, without.skipping)) {
+        if (drowns_in(cost, *error)) return false;
+        results_.findings.push_back(approximate_cost_finding(*error));
+      }
+      results_.fault_cost = std::move(cost);
+      return true;
     }
     obstacle = without.ending == Ending::kInterrupted
                    ? "the run without them was interrupted"
@@ -56,6 +76,7 @@ void ScenarioRun::add_fault_cost(const Options& options) {
   }
   results_.findings.push_back({"fault-cost-unknown", Severity::kWarning, "run",
                                "The faults' cost is unknown, since " + obstacle + "."});
+  return true;
 }
 
 LoadedScenario read_without_faults(const TextFile& file, ScenarioChanges changes) {

@@ -43,7 +43,8 @@ class ScenarioRun {
 
  private:
   Results simulate(const Options& options, size_t& threads);
-  void add_fault_cost(const Options& options);
+  size_t run_whole(const Options& options);
+  bool add_fault_cost(const Options& options, const Scenario& without_faults);
 
   LoadedScenario loaded_;
   std::optional<OutputFiles> files_;

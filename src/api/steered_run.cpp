@@ -4,6 +4,7 @@
 
 #include "api/run.h"
 #include "fabric/faults.h"
+#include "formats/scenario/skip.h"
 #include "report/provenance.h"
 #include "run/collect.h"
 
@@ -15,7 +16,8 @@ Time whole_nanoseconds(Time time) { return Time(Duration::from_ns(time.ns())); }
 }  // namespace
 
 SteeredRun::SteeredRun(LoadedScenario loaded, bool records_series)
-    : loaded_(std::make_shared<LoadedScenario>(with_own_settings(std::move(loaded)))),
+    : loaded_(std::make_shared<LoadedScenario>(
+          with_own_settings(with_every_packet(std::move(loaded), "a session")))),
       names_(loaded_->scenario.topology),
       simulation_(loaded_->scenario),
       nodes_(loaded_->scenario, simulation_.fabric()) {

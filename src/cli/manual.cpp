@@ -62,6 +62,7 @@ std::vector<ManualSection> sections_of(const CLI::App& app) {
                        {"ROCELAB_CACHE",
                         "Where compiled programs and guests' images are kept; the "
                         "default is ~/.cache/rocelab, which may be deleted"},
+                       {"ROCELAB_EXACT", "If it is set, 'skip: steady' is read as 'skip: exact'"},
                        {"ROCELAB_LAB", "Which lab"},
                        {"ROCELAB_LABS", "Where labs keep their sockets and saved configurations"},
                        {"TMPDIR", "Where the results of a very large run wait"}}});

@@ -9,6 +9,7 @@
 #include "core/interrupts.h"
 #include "core/unit_text.h"
 #include "report/progress_bar.h"
+#include "report/skip_hint.h"
 #include "report/terminal.h"
 
 namespace rocelab {
@@ -23,11 +24,14 @@ void run_with_progress(const RunOptions& options, std::optional<ScenarioRun>& ru
   const OutputToErrors redirected;
   std::optional<Interrupts> interrupts;
   std::optional<ProgressBar> bar;
+  SkipHint hint(loaded);
   const auto on_start = [&] {
     interrupts.emplace();
     bar.emplace();
   };
   const auto watch = [&](const Progress& progress) {
+    if (const std::string note = hint.at(progress.fraction, bar->elapsed()); !note.empty())
+      bar->say(note);
     bar->show(progress.fraction, rounded(progress.simulated) + " simulated");
     return !interrupts->came();
   };

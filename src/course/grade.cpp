@@ -8,7 +8,9 @@
 #include "core/text.h"
 #include "core/unit_text.h"
 #include "course/generate.h"
+#include "evaluate/approximate_runs.h"
 #include "evaluate/metric.h"
+#include "formats/scenario/skip.h"
 #include "report/findings_json.h"
 
 namespace rocelab {
@@ -86,6 +88,13 @@ std::string why_program_was_idle(const Json& summary) {
   return "";
 }
 
+bool has_set_steady_aside(const Json& document) {
+  return document.contains("findings") &&
+         std::ranges::any_of(document["findings"], [](const Json& finding) {
+           return finding.contains("code") && finding["code"] == kSkipIgnored;
+         });
+}
+
 void judge(const Exercise& exercise, const ProcessResult& result, Mark& mark) {
   const auto fail = [&](std::string evidence, std::string hint) {
     mark.outcome = result.status == kDidNotBuild ? Mark::Outcome::kUnbuilt : Mark::Outcome::kFailed;
@@ -101,6 +110,9 @@ void judge(const Exercise& exercise, const ProcessResult& result, Mark& mark) {
   const Json document = Json::parse(result.output, nullptr, false);
   if (result.status != 0) return fail(why_it_failed(result, document), exercise.hint);
   const Metrics figures = figures_in(result.output, document);
+  if (is_approximate(figures))
+    return fail("Its figures are approximate, and a mark needs exact ones.",
+                "Run it without 'skip: steady'.");
   // An exercise that has its own bound on the flows says how many may be left.
   const bool counts_flows = std::ranges::any_of(exercise.checks, [](const Exercise::Check& check) {
     const std::string& metric = check.requirement.metric();
@@ -129,6 +141,8 @@ void judge(const Exercise& exercise, const ProcessResult& result, Mark& mark) {
   if (const std::string why = why_program_was_idle(document); !why.empty())
     return fail(why, exercise.hint);
   mark.evidence = fmt::format("{}", fmt::join(seen, ", "));
+  if (has_set_steady_aside(document))
+    mark.evidence += "\nIt ran exactly, in spite of 'skip: steady'.";
 }
 
 class Grader {
@@ -197,7 +211,7 @@ class Grader {
                {"bash", "-c", kHarness, "grade", work(), exercise.lab, exercise.node,
                 std::to_string(exercise.time_limit / 1_s), exercise.build, exercise.run},
                {"PATH=" + search_path(), "ROCELAB_LABS=" + (scratch_.path() / "labs").string(),
-                "ROCELAB_LAB=default", "LC_ALL=C",
+                "ROCELAB_LAB=default", "LC_ALL=C", fmt::format("{}=1", kExactVariable),
                 "COURSE=" + fs::canonical(course_.folder).string()})
         .value_or(ProcessResult{127, {}, "bash cannot be run", 0, {}});
   }

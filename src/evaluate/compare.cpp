@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 
 #include "core/finding_list.h"
+#include "core/text.h"
+#include "evaluate/approximate_runs.h"
 #include "evaluate/grid.h"
 #include "evaluate/ranking.h"
 #include "evaluate/study_files.h"
@@ -38,9 +40,10 @@ void add_comparison_table(const Contenders& all, const std::vector<std::string>&
     }
   }
   if (metrics.empty()) return;
-  const std::string note =
-      "± is the 95% confidence interval over the seeds; a figure without one did not vary. "
-      "Differences are taken seed by seed.";
+  const std::string note(
+      trim("± is the 95% confidence interval over the seeds; a figure without one did not vary. "
+           "Differences are taken seed by seed. " +
+           approximate_runs_note(study.runs)));
   study.text += "\n" + terminal_table(wide) + "\n" + terminal_paragraph(note);
   study.page.add_table("The comparison", narrow, note, marks);
 }
@@ -67,6 +70,7 @@ Json judge_contender(const Contender& each, const Contender& first,
     if (&each == &first || !difference) continue;
     figure["difference"] = estimate_json(difference);
     figure["within_noise"] = difference->may_be_zero();
+    if (is_within_skip_error(each.runs, first.runs, metric)) figure["within_skip_error"] = true;
     differs |= !difference->may_be_zero();
     if (difference->may_be_zero() && difference->mean != 0) in_noise.push_back(metric);
   }
@@ -142,6 +146,7 @@ void add_first_seed_charts(const Contenders& all, Page& page) {
     if (detail.is_null()) return;
     block["from"] = std::min(block.value("from", detail["from"]), detail["from"]);
     block["to"] = std::max(block.value("to", detail["to"]), detail["to"]);
+    for (const Json& stretch : detail["skipped"]) block["skipped"].push_back(stretch);
     goodputs.emplace_back(detail["acked"])["name"] = each.label;
     Json depth = detail.value("depth", whole_line("none", {}, {}));
     depth["name"] = fmt::format("{} ({})", each.label, depth["name"].get<std::string>());

@@ -1,5 +1,6 @@
 #include "evaluate/controller_check.h"
 
+#include "formats/scenario/skip.h"
 #include "workbench/case_process.h"
 
 namespace rocelab {
@@ -8,6 +9,7 @@ namespace {
 Job in_scenario(Job subject, const std::string& yaml, Job::Task task) {
   subject.scenario = std::make_shared<TextFile>(TextFile{"a case of pcc check", yaml});
   subject.task = task;
+  subject.exact_for = "pcc check";
   return subject;
 }
 
@@ -43,9 +45,13 @@ bool has_hung(const CaseOutcome& outcome) {
 
 CheckReport check_controller(Job subject, Runner& runner) {
   subject = in_scenario(std::move(subject), source_check_yaml(), Job::Task::kCheckSource);
-  const std::string name = subject.load().scenario.host_settings[0].controller.short_name();
+  const LoadedScenario loaded = subject.load();
+  const std::string name = loaded.scenario.host_settings[0].controller.short_name();
   const std::optional<Answer> answer = runner.answer({subject})[0];
   SourceReport source = answer ? source_report_from(answer_json(*answer)) : SourceReport();
+  for (const Finding& remark : loaded.inputs.remarks_as_findings()) {
+    if (remark.code == kSkipIgnored) source.findings.push_back(remark);
+  }
   const std::vector<HardCase> cases = hard_cases(source.choices);
   // A hang takes two seconds in each case, so a few go first.
   constexpr size_t kTriedFirst = 2;

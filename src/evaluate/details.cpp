@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "report/charts.h"
 #include "report/moments.h"
+#include "report/skip_report.h"
 
 namespace rocelab {
 namespace {
@@ -59,6 +60,7 @@ Json chart_detail(const Scenario& scenario, const Results& results) {
               {"to", results.end.ns()},
               {"acked", whole_line("", series.grid, series.acked)},
               {"moments", moments_json(moments_of(scenario, results), results)},
+              {"skipped", skipped_stretches_json(results)},
               {"slowdown", slowdown_by_size(results, {50, 99})}};
   if (!series.queues.empty()) {
     detail["depth"] = whole_line(scenario.topology.place_name(series.queues[0].port), series.grid,

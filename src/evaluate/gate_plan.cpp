@@ -121,6 +121,7 @@ std::vector<Requirement> read_requirements(Value& value) {
 
 Job GateSide::on_every_host(Job job) const {
   job.settings["role"] = role;
+  job.exact_for = "the gate";
   return job.with({Edit::Kind::kController, controller});
 }
 

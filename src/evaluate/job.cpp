@@ -11,6 +11,7 @@
 #include "doca/compiler.h"
 #include "evaluate/details.h"
 #include "evaluate/study_files.h"
+#include "formats/scenario/skip.h"
 #include "formats/yaml.h"
 #include "workbench/case_process.h"
 #include "workbench/source_check.h"
@@ -66,7 +67,9 @@ LoadedScenario Job::load() const {
       for (const Edit& edit : edits) edit.apply(root, inputs);
     };
   }
-  return read_scenario(*scenario, all);
+  LoadedScenario loaded = read_scenario(*scenario, all);
+  if (!exact_for.empty()) take_exact_path(loaded, exact_for);
+  return loaded;
 }
 
 Job Job::with(Edit edit) const {
@@ -153,7 +156,7 @@ std::string job_to_text(const Job& job) {
   Json order{{"path", job.scenario->path}, {"text", job.scenario->text},
              {"set", changes.assignments}, {"vary", changes.varied},
              {"task", job.task},           {"argument", job.argument},
-             {"store", job.store}};
+             {"store", job.store},         {"exact_for", job.exact_for}};
   for (const Edit& edit : job.edits) {
     order["edits"].push_back(
         Json::array({edit.kind, to_yaml(edit.value), to_string(edit.value.position)}));
@@ -169,7 +172,8 @@ Job job_from_text(const std::string& text) {
           .changes = {},
           .task = order["task"],
           .argument = order["argument"],
-          .store = order["store"]};
+          .store = order["store"],
+          .exact_for = order["exact_for"]};
   for (const Json& edit : order.value("edits", Json::array()))
     job.edits.push_back({edit[0], parse_yaml(edit[1], {edit[2]})});
   job.changes.assignments = order["set"];

@@ -27,6 +27,7 @@ struct Job {
   size_t argument = 0;             // A rehearsal's number of first hosts, or a hard case's trial.
   Json settings = Json::object();  // What sets it apart, for the reader.
   std::string store{};             // A folder of finished runs, which may hold this one.
+  std::string exact_for{};         // If some work needs the exact path, its name: "the gate".
 
   LoadedScenario load() const;
   Job with_seed(uint64_t seed) const;

@@ -4,6 +4,7 @@
 
 #include "core/finding_list.h"
 #include "core/text.h"
+#include "evaluate/approximate_runs.h"
 #include "evaluate/equal_work.h"
 
 namespace rocelab {
@@ -64,6 +65,9 @@ std::optional<size_t> Ranking::winner() const {
   if (order_.size() > 1 &&
       !differs(difference_of(all_[order_[0]].runs, all_[order_[1]].runs, metric_)))
     return std::nullopt;
+  for (const size_t other : std::span(order_).subspan(1)) {
+    if (is_within_skip_error(all_[order_[0]].runs, all_[other].runs, metric_)) return std::nullopt;
+  }
   return order_[0];
 }
 

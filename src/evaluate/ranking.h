@@ -19,7 +19,7 @@ class Ranking {
   Ranking(const Contenders& all, std::string metric);
 
   // Empty if no direction is better, the metric is a time of steps that differ in their tokens,
-  // none can win, or the best is within the noise of the next.
+  // none can win, the best is within the noise of the next, or skipping may have put it first.
   std::optional<size_t> winner() const;
   // Empty for one that can win. It follows the setting's name: "left 3 flows unfinished".
   const std::string& why_out(size_t contender) const { return why_out_[contender]; }

@@ -39,7 +39,8 @@ Json estimate_json(const std::optional<Estimate>& estimate);
 std::string estimate_text(const std::string& metric, const std::optional<Estimate>& estimate);
 // That, or "at least 3.2", "none in 7 of 12 runs" or "-".
 std::string figure_text(Runs runs, const std::string& metric);
-// "+3.2% ± 0.4%", "the same", or "+0.1%, within the noise".
+// "+3.2% ± 0.4%", "the same", or "+0.1%, within the noise". Between approximate runs it may also be
+// "+0.1%, within the error" or "+3.2%, error unknown".
 std::string difference_text(Runs runs, Runs reference, const std::string& metric);
 
 }  // namespace rocelab

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "evaluate/study.h"
 #include "evaluate/study_files.h"
+#include "formats/scenario/skip.h"
 #include "report/tables.h"
 
 namespace rocelab {
@@ -85,6 +86,11 @@ StudyOutcome run_study(const StudyOptions& options) {
                                           count_of(std::ssize(study.runs), "run"),
                                           resumes ? " The same command goes on from here." : "")});
   }
+  // Each scenario and side of a gate would say it again.
+  bool was_said = false;
+  std::erase_if(study.findings, [&](const Finding& finding) {
+    return finding.code == kSkipIgnored && std::exchange(was_said, true);
+  });
   std::ranges::stable_sort(study.findings, {}, &Finding::severity);
   outcome.findings = study.findings;
   const std::string json = study_json(study);

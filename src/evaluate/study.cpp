@@ -4,6 +4,7 @@
 
 #include "core/finding_list.h"
 #include "core/text.h"
+#include "evaluate/approximate_runs.h"
 
 namespace rocelab {
 
@@ -47,10 +48,11 @@ void Study::add_missing_figures(const std::string& label, Runs some,
 }
 
 void Study::add_answer(bool is_good, const std::string& headline, const std::string& more) {
-  const std::string answer = more.empty() ? headline : headline + " " + more;
+  const std::string rest(trim(more + " " + approximate_runs_in_words(runs)));
+  const std::string answer = rest.empty() ? headline : headline + " " + rest;
   own["answer"] = answer;
   text = terminal_paragraph(answer) + "\n" + text;
-  page.add_verdict(is_good, headline, more);
+  page.add_verdict(is_good, headline, rest);
 }
 
 void Study::add_table(const std::string& title, const Rows& rows, const std::string& note,

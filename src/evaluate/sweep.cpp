@@ -5,6 +5,7 @@
 
 #include "core/finding_list.h"
 #include "core/text.h"
+#include "evaluate/approximate_runs.h"
 #include "evaluate/grid.h"
 #include "evaluate/ranking.h"
 #include "evaluate/study_files.h"
@@ -80,13 +81,13 @@ void add_sweep_table(const Grid& grid, size_t seeds, const std::vector<std::stri
                     : status == "ok" ? RowMark::kNone
                                      : RowMark::kBad);
   }
-  study.add_table(
-      "Runs", rows,
+  const std::string left_out =
       grid.size() > kMostRowsShown
           ? fmt::format("These are the first {}, and the best. With -o, runs.csv has all.",
                         kMostRowsShown)
-          : "",
-      marks);
+          : "";
+  study.add_table("Runs", rows,
+                  std::string(trim(left_out + " " + approximate_runs_note(study.runs))), marks);
 }
 
 // The longest axis goes across, and the next has a line for each value. The rest are averaged.

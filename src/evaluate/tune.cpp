@@ -8,6 +8,7 @@
 #include "evaluate/ranking.h"
 #include "evaluate/study_files.h"
 #include "evaluate/winner_trial.h"
+#include "formats/scenario/skip.h"
 
 namespace rocelab {
 namespace {
@@ -46,7 +47,9 @@ class TuneReport {
                                fmt::format("No setting met the requirements. {} Loosen that, widen "
                                            "the ranges, or raise --budget.",
                                            miss)});
-    study_.add_answer(false, "No setting met the requirements.", miss);
+    const bool is_in_doubt = any_has(nearest->runs, "approximate");
+    study_.add_answer(false, "No setting met the requirements.",
+                      miss + (is_in_doubt ? " That was not confirmed on the exact path." : ""));
   }
 
   // `objection` is why it must not be used, if there is a reason.
@@ -64,6 +67,8 @@ class TuneReport {
       best["scenarios"].back()["scenario"] = tuning_.scenarios()[scenario];
     }
     study_.add_findings_of("the best setting", tuned.runs);
+    // The search had the user's setting, and the answer says that the confirmation did not.
+    std::erase_if(study_.findings, [](const Finding& each) { return each.code == kSkipIgnored; });
     std::string headline = fmt::format("{} wins.", label_of(tuned));
     if (!tuned.is_feasible()) {
       const std::string fault = tuned.objective
@@ -111,7 +116,11 @@ class TuneReport {
                           "On the seeds that were searched. Point at a dot for its setting.");
     study_.add_table("Throughput against queue", rows,
                      "That is the trade-off on the searched seeds: no setting tried gave both more "
-                     "throughput and less queue than one of these.");
+                     "throughput and less queue than one of these." +
+                         std::string(any_has(study_.runs, "approximate")
+                                         ? " The search's figures are approximate, and its queues "
+                                           "have no measured error."
+                                         : ""));
   }
 
   const std::vector<std::string>& keys() const { return keys_; }
@@ -160,9 +169,10 @@ class TuneReport {
       changes.push_back(fmt::format("from {} to {}{}{}", text(baseline), text(tuned),
                                     place_of(scenario), change == "-" ? "" : " (" + change + ")"));
     }
-    return fmt::format("On fresh {}, {} goes {}.",
-                       seeds_text(last.tuned.first_seed, last.tuned.seeds), metric_in_words(metric),
-                       fmt::join(changes, ", and "));
+    return fmt::format("On fresh {}, {}{} goes {}.",
+                       seeds_text(last.tuned.first_seed, last.tuned.seeds),
+                       any_has(last.tuned.runs, kSkipIgnored) ? "and on the exact path, " : "",
+                       metric_in_words(metric), fmt::join(changes, ", and "));
   }
 
   void add_requirements_table(const Confirmation& last) {

@@ -87,7 +87,9 @@ Attempt Tuning::attempt(const std::vector<std::string>& values, uint64_t first_s
   std::vector<Job> jobs;
   for (size_t scenario = 0; scenario < bases_.size(); ++scenario) {
     Job job = job_of(values, scenario);
-    job.settings["stage"] = first_seed == first_seed_ ? "search" : "confirm";
+    const bool is_searching = first_seed == first_seed_;
+    job.settings["stage"] = is_searching ? "search" : "confirm";
+    if (!is_searching) job.exact_for = "the confirmation of a tuning";
     add_seeds(job, first_seed, seeds, jobs);
   }
   Attempt result{values, first_seed, seeds, runner_.run(jobs, false), {}, 1, {}};

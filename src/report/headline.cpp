@@ -10,6 +10,7 @@
 #include "core/unit_text.h"
 #include "report/collective_table.h"
 #include "report/job_words.h"
+#include "report/skip_report.h"
 #include "run/diagnose_outages.h"
 
 namespace rocelab {
@@ -347,7 +348,9 @@ class Narrator {
 }  // namespace
 
 Headline headline_of(const Scenario& scenario, const Results& results) {
-  return Narrator(scenario, results).headline();
+  Headline headline = Narrator(scenario, results).headline();
+  headline.reason = std::string(trim(headline.reason + " " + approximation_in_words(results)));
+  return headline;
 }
 
 }  // namespace rocelab

@@ -59,6 +59,7 @@ constexpr auto kMetricLabels = std::to_array<MetricLabel>({
     {"jobs.network_cost_ns", "Cost of the network", Better::kLower},
     {"jobs.tflops_per_gpu", "TFLOP/s a GPU", Better::kHigher},
     {"jobs.tokens_per_second", "Tokens a second", Better::kHigher},
+    {"run.skipped", "Share skipped"},
     {"run.cpu_seconds", "CPU time", Better::kLower},
     {"run.wall_seconds", "Wall time", Better::kLower},
 });

@@ -50,7 +50,7 @@ void Page::add_findings(const std::vector<Finding>& findings) {
                 Json{{"type", "findings"}, {"title", "Findings"}, {"findings", std::move(list)}});
 }
 
-void Page::add_figures(const std::vector<Figure>& figures) {
+void Page::add_figures(const std::vector<Figure>& figures, const std::string& note) {
   Json list = Json::array();
   for (const Figure& figure : figures) {
     list.push_back({{"label", figure.label},
@@ -59,7 +59,7 @@ void Page::add_figures(const std::vector<Figure>& figures) {
                     {"key", figure.key},
                     {"bad", figure.is_bad}});
   }
-  add({{"type", "figures"}, {"figures", std::move(list)}});
+  add({{"type", "figures"}, {"figures", std::move(list)}, {"note", note}});
 }
 
 void Page::add_table(const std::string& title, const Rows& rows, const std::string& note,

@@ -36,7 +36,7 @@ class Page {
   // The verdict of a run, which neither passes nor fails.
   void add_headline(Severity severity, const std::string& headline, const std::string& text);
   void add_findings(const std::vector<Finding>& findings);
-  void add_figures(const std::vector<Figure>& figures);
+  void add_figures(const std::vector<Figure>& figures, const std::string& note = {});
   // Nothing, if there is only the heading. `marks` is empty, or has one for each row after that.
   void add_table(const std::string& title, const Rows& rows, const std::string& note = {},
                  const std::vector<RowMark>& marks = {});

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <utility>
 
 namespace rocelab {
 namespace {
@@ -40,8 +41,11 @@ ProgressBar::~ProgressBar() {
 void ProgressBar::show(double done, std::string_view what) {
   if (!is_terminal_) return;
   shown_ = true;
-  fmt::print(stderr, "{}{}", kEraseLine,
-             progress_line(done, what, std::chrono::steady_clock::now() - start_));
+  fmt::print(stderr, "{}{}", kEraseLine, progress_line(done, what, elapsed()));
+}
+
+void ProgressBar::say(std::string_view line) {
+  fmt::print(stderr, "{}{}\n", std::exchange(shown_, false) ? kEraseLine : "", line);
 }
 
 }  // namespace rocelab

@@ -18,6 +18,11 @@ class ProgressBar {
 
   // Does nothing unless standard error is a terminal.
   void show(double done, std::string_view what);
+  // A line that stays, whether or not it is a terminal.
+  void say(std::string_view line);
+  std::chrono::duration<double> elapsed() const {
+    return std::chrono::steady_clock::now() - start_;
+  }
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

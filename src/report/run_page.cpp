@@ -158,7 +158,13 @@ std::string run_page(const LoadedScenario& loaded, const Results& results) {
   page.add_findings(results.findings);
   add_jobs(loaded.scenario, results, page);
   const bool has_fabric = used_the_fabric(results);
-  if (has_fabric) page.add_figures(figures_of(topology, results));
+  if (has_fabric) {
+    page.add_figures(figures_of(topology, results),
+                     results.skipping.approximate_hops == 0
+                         ? ""
+                         : "These are approximate. Queues, drops, pauses and marks are scaled from "
+                           "the part that was run, and have no measured error.");
+  }
   if (!results.collectives.empty()) page.add_code("Collectives", collective_table(results), false);
   if (results.fault_cost) {
     page.add_table("What the faults cost", fault_cost_rows(results),

@@ -8,6 +8,7 @@
 #include "core/unit_text.h"
 #include "report/charts.h"
 #include "report/metric_labels.h"
+#include "report/skip_report.h"
 
 namespace rocelab {
 namespace {
@@ -195,6 +196,8 @@ Json run_timeline(const Topology& topology, const Results& results,
     notes.push_back(fmt::format("{} of the {} flows are drawn; series.flows chooses others.",
                                 series.flows.size(), fmt::group_digits(results.flows.size())));
   }
+  if (results.skipping.exact_hops > 0)
+    notes.emplace_back("Where the fabric repeated itself, the curves are drawn evenly.");
   if (!absent.empty())
     notes.push_back(fmt::format("None in this run: {}.", fmt::join(absent, ", ")));
   Json block{{"type", "timeline"},
@@ -203,6 +206,7 @@ Json run_timeline(const Topology& topology, const Results& results,
              {"to", std::max(results.end.ns(), results.start.ns() + 1)},
              {"step", series.grid.width.ns()},
              {"moments", moments_json(moments, results)},
+             {"skipped", skipped_stretches_json(results)},
              {"note", fmt::to_string(fmt::join(notes, " "))}};
   block["charts"] = std::move(charts);
   return block;

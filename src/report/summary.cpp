@@ -8,6 +8,7 @@
 #include "report/fault_cost_table.h"
 #include "report/findings_json.h"
 #include "report/job_summary.h"
+#include "report/skip_report.h"
 #include "run/diagnose.h"
 
 namespace rocelab {
@@ -113,7 +114,7 @@ std::string_view name_of(Severity severity) {
 
 std::string summary_json(const Scenario& scenario, const Results& results, const RunCost& cost) {
   const Totals& totals = results.totals;
-  const Json summary{
+  Json summary{
       {"format", kFormat},
       {"seed", scenario.seed},
       {"digest", results.digest},
@@ -156,6 +157,7 @@ std::string summary_json(const Scenario& scenario, const Results& results, const
         {"threads", cost.threads},
         {"cpu_seconds", tidy(cost.cpu_seconds)},
         {"wall_seconds", tidy(cost.wall_seconds)}}}};
+  summary["run"].update(skip_json(scenario, results));
   return json_text(summary);
 }
 

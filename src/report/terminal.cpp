@@ -13,6 +13,7 @@
 #include "report/fault_cost_table.h"
 #include "report/headline.h"
 #include "report/job_words.h"
+#include "report/skip_report.h"
 
 namespace rocelab {
 namespace {
@@ -190,9 +191,9 @@ std::string terminal_summary(const Scenario& scenario, const Results& results,
                         terminal_table(fault_cost_rows(results)));
   }
   text += terminal_findings(results.findings);
-  return text + fmt::format("\nModelled {} in {:.2f} s. Digest {}.\n",
+  return text + fmt::format("\nModelled {} in {:.2f} s{}. Digest {}.\n",
                             count_of(totals.packet_hops, "packet-hop"), cost.wall_seconds,
-                            results.digest);
+                            skipped_hops_in_words(results), results.digest);
 }
 
 std::string terminal_findings(const std::vector<Finding>& findings) {

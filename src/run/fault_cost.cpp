@@ -37,6 +37,16 @@ FaultCost::Side side_of_cost(const Results& results, std::vector<Duration> times
   return side;
 }
 
+bool is_any_slowed(const std::vector<FaultCost::Took>& with,
+                   const std::vector<FaultCost::Took>& without, double share) {
+  for (size_t i = 0; i < with.size(); ++i) {
+    const FaultCost::Took faulty = with[i];
+    const FaultCost::Took healthy = without[i];
+    if (healthy && (!faulty || *faulty > healthy->scaled(1 + share))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 FaultCost fault_cost_of(const Results& with, const Results& without) {
@@ -64,6 +74,27 @@ FaultCost fault_cost_of(const Results& with, const Results& without) {
   cost.with = side_of_cost(with, std::move(times_with));
   cost.without = side_of_cost(without, std::move(times_without));
   return cost;
+}
+
+std::optional<SkipError> joint_skip_error(const Skipping& with, const Skipping& without) {
+  if (with.approximate_hops + without.approximate_hops == 0) return std::nullopt;
+  const SkipError first = skip_error_of(with);
+  const SkipError second = skip_error_of(without);
+  return SkipError{first.time + second.time, first.completion + second.completion};
+}
+
+// It judges the figure that the cost is told by: steps, or else flows, collectives or goodput.
+bool drowns_in(const FaultCost& cost, const SkipError& error) {
+  if (!error.is_measured()) return true;
+  if (!cost.with.steps.empty())
+    return !is_any_slowed(cost.with.steps, cost.without.steps, error.time);
+  if (cost.without.finished_flows > 0) {
+    return !cost.worst_flow ||
+           !is_any_slowed({cost.worst_flow->with}, {cost.worst_flow->without}, error.completion);
+  }
+  if (!cost.with.collectives.empty())
+    return !is_any_slowed(cost.with.collectives, cost.without.collectives, error.time);
+  return cost.without.goodput.gbps() <= cost.with.goodput.gbps() * (1 + error.time);
 }
 
 }  // namespace rocelab

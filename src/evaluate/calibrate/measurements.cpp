@@ -34,6 +34,7 @@ class MeasurementReader {
     measurement_.name =
         text_of(section_.get("name", fmt::format("{}. {}", number, text_of(scenario))));
     measurement_.job.scenario = std::make_shared<TextFile>(file_at(scenario));
+    measurement_.job.exact_for = "a calibration";
   }
 
   Measurement read() && {

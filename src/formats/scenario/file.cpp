@@ -17,6 +17,7 @@
 #include "formats/scenario/recorded_jobs.h"
 #include "formats/scenario/schedules.h"
 #include "formats/scenario/servers.h"
+#include "formats/scenario/skip.h"
 #include "formats/section.h"
 #include "formats/yaml.h"
 #include "routing/configured/network.h"
@@ -97,7 +98,7 @@ void read_tree(Value& root, const ScenarioChanges& changes, const Cabling* cabli
     scenario.stop = Time(duration_of(*stop, 1_ns, kLongestRun));
     scenario.stop_position = stop->position;
   }
-  scenario.skip = static_cast<Skip>(choice_of(section.get("skip", "exact"), choices_at("skip")));
+  scenario.skip = read_skip(section.get("skip", "exact"), inputs);
   CabledTopology cabled =
       read_topology(section.need("topology", "{star: {hosts: 17}}"), cabling, inputs);
   cabled.has_every_cable = cabling == nullptr;

@@ -42,8 +42,8 @@ function axisOf(title, more) {
   }, more);
 }
 
-// guides.js describes `levels` and `moments`. `padding` is room at the top.
-function makeChart(frame, {label, datasets, scales, levels, moments, padding, describe}) {
+// guides.js describes `levels`, `moments` and `skipped`. `padding` is room at the top.
+function makeChart(frame, {label, datasets, scales, levels, moments, skipped, padding, describe}) {
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
   Chart.defaults.font.size = 11;
   Chart.defaults.color = '#3d4654';
@@ -54,7 +54,7 @@ function makeChart(frame, {label, datasets, scales, levels, moments, padding, de
   return new Chart(canvas, {
     type: 'line',
     data: {datasets},
-    plugins: [guidesPlugin({levels, moments}), {id: 'intervals', afterDatasetsDraw: drawIntervals}],
+    plugins: [guidesPlugin({levels, moments, skipped}), {id: 'intervals', afterDatasetsDraw: drawIntervals}],
     options: {
       animation: false,
       parsing: false,

@@ -1,11 +1,13 @@
 /* global Chart, MOMENT_COLOURS, badgeText */
-/* exported guidesPlugin, BADGE_HEIGHT */
+/* exported guidesPlugin, BADGE_HEIGHT, SKIPPED_COLOUR */
 
 // What a chart shows besides its data, in the units of its axes.
 //   levels:  [{label, value, kind}], across it
 //   moments: [{number, kind, at, until}], down it
+//   skipped: [{from, until}], behind it
 
 const LEVEL_COLOURS = {mark: '#7a6400', pause: '#6a2fb0', drop: '#c01c1c'};
+const SKIPPED_COLOUR = '#e4e7ec';
 const LABEL_HEIGHT = 14;
 const BADGE_HEIGHT = 15;
 
@@ -93,9 +95,20 @@ function drawMoments(chart, moments) {
   drawBadges(chart, marks);
 }
 
-function guidesPlugin({levels = [], moments = []}) {
+function drawSkipped({ctx, chartArea: area, scales: {x}}, skipped) {
+  ctx.save();
+  ctx.fillStyle = SKIPPED_COLOUR;
+  for (const {from, until} of skipped.filter(each => each.from < x.max && each.until > x.min)) {
+    const [left, right] = [Math.max(from, x.min), Math.min(until, x.max)].map(time => x.getPixelForValue(time));
+    ctx.fillRect(left, area.top, right - left, area.bottom - area.top);
+  }
+  ctx.restore();
+}
+
+function guidesPlugin({levels = [], moments = [], skipped = []}) {
   return {
     id: 'guides',
+    beforeDraw: chart => drawSkipped(chart, skipped),
     afterDatasetsDraw(chart) {
       const {ctx} = chart;
       ctx.save();

@@ -1,9 +1,9 @@
 /* global element, note, button, menu, recall, remember, colourOf, keyOf, formatNumber, formatTime */
-/* global makeChart, axisOf, Line, BADGE_HEIGHT, numbered, momentLabel, momentList */
+/* global makeChart, axisOf, Line, BADGE_HEIGHT, SKIPPED_COLOUR, numbered, momentLabel, momentList */
 /* exported drawTimeline */
 
 // Charts on one time axis. Times are nanoseconds.
-//   block: {from, to, step, moments, charts: [{title, key, height, views}]}
+//   block: {from, to, step, moments, skipped: [{from, until}], charts: [{title, key, height, views}]}
 //   view:  {name, unit, scale, series, levels: [{name, kind, value, label}], note}; one shows at a time
 // The whole range is drawn in steps of `step`, and a part of it in finer ones, where a line has them.
 // A view's lines (lines.js) hold peaks, unless it has `rates` or `counts`. With `gaps`, zero is no value.
@@ -25,6 +25,12 @@ function resolutionOf(view, steps) {
   const [least, most] = [Math.min(...steps), Math.max(...steps)].map(formatTime);
   const width = least === most ? least : `${least} to ${most}`;
   return view.counts ? '' : `${view.rates ? 'mean' : 'peak'} of each ${width}`;
+}
+
+function skippedCaption() {
+  const swatch = element('i', 'block');
+  swatch.style.background = SKIPPED_COLOUR;
+  return element('p', 'key', swatch, 'In the shaded stretches, packets were skipped. Curves there are drawn from means, and show no peaks.');
 }
 
 class TimeChart {
@@ -67,7 +73,7 @@ class TimeChart {
   }
 
   draw() {
-    const {range, step, unit, unitName, moments} = this.axis;
+    const {range, step, unit, unitName, moments, skipped} = this.axis;
     const view = this.spec.views[this.menu.selectedIndex];
     const parts = this.lines.map(line => line.within(range, step));
     const datasets = this.datasetsOf(view, parts);
@@ -104,6 +110,7 @@ class TimeChart {
       padding: this.padding,
       levels: near,
       moments: moments.map(moment => ({...moment, at: moment.at / unit, until: moment.until && moment.until / unit})),
+      skipped: skipped.map(({from, until}) => ({from: from / unit, until: until / unit})),
       describe: ({dataset, raw}) =>
         `${dataset.label}: ${formatNumber(raw.y)} ${yUnit} at ${formatNumber(raw.x, this.axis.digits)} ${unitName}`,
     });
@@ -144,6 +151,7 @@ class TimeAxis {
     // What was done before the first flow is marked at the left edge.
     this.moments = numbered(block.moments).filter(moment => 'at' in moment).map(moment =>
       ({when: formatTime(moment.at), ...moment, at: Math.max(moment.at, block.from), until: moment.until && Math.max(moment.until, block.from)}));
+    this.skipped = block.skipped || [];
     this.buttons = {
       earlier: button(() => this.move(-0.5, 1), 'Earlier'),
       later: button(() => this.move(0.5, 1), 'Later'),
@@ -153,7 +161,7 @@ class TimeAxis {
     };
     this.hint = note();
     section.classList.add('timeline');
-    section.append(...momentList(this.moments.map(moment => this.linkTo(moment))),
+    section.append(...momentList(this.moments.map(moment => this.linkTo(moment))), this.skipped.length ? skippedCaption() : '',
       element('div', 'bar', this.hint, element('div', 'bar buttons', ...Object.values(this.buttons))));
     this.charts = block.charts.map((spec, index) =>
       new TimeChart(spec, this, section, index === block.charts.length - 1));
