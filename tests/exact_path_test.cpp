@@ -23,18 +23,19 @@ class ExactPath : public Command {
 
 TEST_F(ExactPath, TheGateAndPccCheckTakeIt) {
   write("plan.yaml", "{candidate: dcqcn, scenarios: [s.yaml], seeds: 1}");
-  const Json gate = json_of("gate plan.yaml --set topology.speed=10G", 1);
+  const Json gate = json_of("gate plan.yaml --set topology.speed=1G", 1);
   EXPECT_EQ(std::ranges::count(codes_in(gate), "skip-ignored"), 1);
   EXPECT_EQ(gate["runs"].size(), 4);
   for (const auto& run : gate["runs"]) EXPECT_FALSE(was_steady(run["summary"]));
-  EXPECT_THAT(sh("rocelab pcc check dcqcn --set topology.speed=10G --set skip=steady").output,
+  EXPECT_THAT(sh("rocelab pcc check dcqcn --set topology.speed=1G --set skip=steady").output,
               HasSubstr("pcc check needs the exact path"));
 }
 
+// Only the search has the figure that is required, so the slow standard suite is never reached.
 TEST_F(ExactPath, TuneSearchesAsItIsToldAndConfirmsExactly) {
   const ProcessResult result =
       sh("rocelab tune s.yaml --vary hosts.params.rpg_ai_rate=5..50 --maximize goodput_gbps "
-         "--budget 2 --seeds 1 --confirm 2 --set topology.speed=1G --json");
+         "--budget 2 --seeds 1 --confirm 2 --require 'run.skipped_exactly >= 0' --json");
   const Json tuned = Json::parse(result.output);
   EXPECT_THAT(tuned["answer"].get<std::string>(), HasSubstr("on the exact path"));
   EXPECT_THAT(codes_in(tuned), Not(Contains("skip-ignored")));

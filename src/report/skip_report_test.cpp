@@ -6,7 +6,6 @@
 #include "api/run.h"
 #include "core/text.h"
 #include "lab/whole/present.h"
-#include "report/headline.h"
 #include "report/run_page.h"
 #include "report/skip_hint.h"
 #include "report/terminal.h"
@@ -42,7 +41,7 @@ struct ToldSkipping {
   std::string terminal() const {
     return replaced(terminal_summary(loaded.scenario, results, {}), "\n", " ");
   }
-  Severity severity() const { return headline_of(loaded.scenario, results).severity; }
+  Severity severity() const { return results.findings.back().severity; }
 
   LoadedScenario loaded;
   Results results;
