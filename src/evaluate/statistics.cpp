@@ -145,13 +145,13 @@ std::string difference_text(Runs runs, Runs reference, const std::string& metric
     return base > 0 ? percent_text(amount / base) : metric_text(metric, amount);
   };
   std::string change = (difference->mean < 0 ? "-" : "+") + size_of(std::abs(difference->mean));
+  if (difference->margin && difference->may_be_zero()) return change + ", within the noise";
   if (is_within_skip_error(runs, reference, metric)) {
     const bool is_measured =
         std::isfinite(skip_doubt_of(runs, metric) + skip_doubt_of(reference, metric));
     return change + (is_measured ? ", within the error" : ", error unknown");
   }
   if (!difference->margin) return change + ", on one seed";
-  if (difference->may_be_zero()) return change + ", within the noise";
   return margin > kUnseenShare * base ? fmt::format("{} ± {}", change, size_of(margin)) : change;
 }
 
