@@ -34,7 +34,7 @@ class DepthHistogram {
       buckets_.resize(std::max(buckets_.size(), bucket + 1));
     }
     buckets_[bucket] += held;
-    area_ += static_cast<double>(depth.count()) * static_cast<double>(held.ps());
+    area_ += Area{depth.count()} * held.ps();
   }
 
   void prefetch(Bytes depth) const {
@@ -50,7 +50,7 @@ class DepthHistogram {
     if (whole.max_.is_zero() || span <= Duration()) return {};
 
     DepthSummary summary{
-        .mean = Bytes::from(static_cast<int64_t>(whole.area_ / static_cast<double>(span.ps()))),
+        .mean = Bytes::from(static_cast<int64_t>(whole.area_ / span.ps())),
         .p99 = {},
         .max = whole.max_};
     Duration above = span / 100;
@@ -67,6 +67,8 @@ class DepthHistogram {
   }
 
  private:
+  using Area = __int128;  // Bytes times picoseconds.
+
   static constexpr int kUnitBits = 8;
   static constexpr int kMantissaBits = 5;
 
@@ -84,7 +86,7 @@ class DepthHistogram {
 
   Time since_;
   Bytes max_;
-  double area_ = 0;  // Bytes times picoseconds.
+  Area area_ = 0;
   std::vector<Duration> buckets_;
   Timeline timeline_;
 };
