@@ -35,7 +35,7 @@ class DepthHistogram {
       buckets_.resize(std::max(buckets_.size(), bucket + 1));
     }
     buckets_[bucket] += held;
-    area_ += StateWalk::Wide{depth.count()} * held.ps();
+    area_ += Area{depth.count()} * held.ps();
   }
 
   void prefetch(Bytes depth) const {
@@ -74,6 +74,8 @@ class DepthHistogram {
   }
 
  private:
+  using Area = __int128;  // Bytes times picoseconds.
+
   static constexpr int kUnitBits = 8;
   static constexpr int kMantissaBits = 5;
 
@@ -91,7 +93,7 @@ class DepthHistogram {
 
   Time since_;
   Bytes max_;
-  StateWalk::Wide area_ = 0;  // Bytes times picoseconds.
+  Area area_ = 0;
   std::vector<Duration> buckets_;
   Timeline timeline_;
 };
