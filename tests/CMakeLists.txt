@@ -25,7 +25,7 @@ target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 # Those of them that start threads, for ThreadSanitizer.
 if(ROCELAB_SANITIZE STREQUAL thread)
   add_executable(thread_tests ../src/engine/engine_test.cpp ../src/run/threads_test.cpp
-                 ../src/workload/graph/graph_test.cpp)
+                 ../src/workload/graph/graph_test.cpp ../src/core/shared_work_test.cpp)
   target_link_libraries(thread_tests PRIVATE test_support)
   rocelab_link(thread_tests model runs readers)
   gtest_discover_tests(thread_tests PROPERTIES LABELS threads TIMEOUT 300)

@@ -2,6 +2,7 @@
 // another class.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "audit/checks.h"
@@ -21,6 +22,11 @@ std::string code_for_rewrite(FrameRole role, bool was_lossless, bool is_lossless
 }  // namespace
 
 void FabricChecks::check_remarks(Severity severity) {
+  const auto has_rewrite = [&](LinkEnd port) {
+    return std::ranges::any_of(trace.departures(port),
+                               [](const Departure& one) { return one.next_dscp != one.dscp; });
+  };
+  if (std::ranges::none_of(trace.switch_ports(), has_rewrite)) return;
   // If any switch keeps the new DSCP in the old priority, the rewrite is meant.
   std::map<std::pair<uint32_t, uint8_t>, PriorityMask> priorities_given;
   for (const LinkEnd port : trace.switch_ports()) {

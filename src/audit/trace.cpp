@@ -24,7 +24,8 @@ PathTrace::PathTrace(const Scenario& scenario) : scenario_(scenario) {
     if (!topology.node(id).is_switch) continue;
     for (PortId port = 0; port < topology.node(id).links.size(); ++port) {
       switch_ports_.push_back({id, port});
-      records_.push_back({&scenario.qos_at({id, port})});
+      records_.push_back({&scenario.qos_at({id, port}), std::pmr::vector<Treatment>(&memory_),
+                          std::pmr::vector<Departure>(&memory_)});
     }
   }
 }
@@ -69,7 +70,7 @@ Treatment PathTrace::arrive(LinkEnd port, uint32_t kind, uint8_t hop, uint8_t ds
 }
 
 void PathTrace::record_arrival(LinkEnd port, const Treatment& treatment) {
-  std::vector<Treatment>& known = records_[index_of(port)].arrivals;
+  std::pmr::vector<Treatment>& known = records_[index_of(port)].arrivals;
   if (std::ranges::find(known, treatment) == known.end()) known.push_back(treatment);
 }
 
@@ -93,7 +94,7 @@ void PathTrace::record_departure(LinkEnd port, const Treatment& treatment,
 }
 
 void PathTrace::record_departure(LinkEnd port, const Departure& departure) {
-  std::vector<Departure>& known = records_[index_of(port)].departures;
+  std::pmr::vector<Departure>& known = records_[index_of(port)].departures;
   if (std::ranges::find(known, departure) == known.end()) known.push_back(departure);
 }
 

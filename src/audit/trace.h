@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <set>
 #include <span>
@@ -70,8 +71,8 @@ class PathTrace {
   const std::vector<FrameKind>& kinds() const { return kinds_; }
   const FrameKind& kind_of(const Treatment& treatment) const { return kinds_[treatment.kind]; }
   const PortQos& qos_at(LinkEnd port) const { return *at(port).qos; }
-  const std::vector<Treatment>& arrivals(LinkEnd port) const { return at(port).arrivals; }
-  const std::vector<Departure>& departures(LinkEnd port) const { return at(port).departures; }
+  std::span<const Treatment> arrivals(LinkEnd port) const { return at(port).arrivals; }
+  std::span<const Departure> departures(LinkEnd port) const { return at(port).departures; }
   // Of the frames that cross it either way, with any tunnel's headers.
   Bytes longest_at(LinkEnd port) const;
   bool carries_tunnel(LinkEnd port) const;
@@ -89,8 +90,8 @@ class PathTrace {
  private:
   struct PortRecord {
     const PortQos* qos = nullptr;
-    std::vector<Treatment> arrivals{};
-    std::vector<Departure> departures{};
+    std::pmr::vector<Treatment> arrivals;
+    std::pmr::vector<Departure> departures;
   };
 
   const PortRecord& at(LinkEnd port) const { return records_[index_of(port)]; }
@@ -101,6 +102,8 @@ class PathTrace {
   std::vector<FrameKind> kinds_;
   std::vector<size_t> first_port_;
   std::vector<LinkEnd> switch_ports_;
+  // The ports' lists are freed together, which threads could not share.
+  std::pmr::monotonic_buffer_resource memory_;
   std::vector<PortRecord> records_;
   std::map<NodeId, std::set<PortId>> unadaptive_;
 };

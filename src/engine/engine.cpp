@@ -34,6 +34,8 @@ Engine::Engine(const std::vector<uint32_t>& shard_of, Lookahead lookahead)
     inboxes_.push_back(&shards_[shard]->inboxes_[sizes[shard]++]);
   for (size_t id = 0; id < lookahead_.side_of.size(); ++id)
     inboxes_[id]->side_ = lookahead_.side_of[id];
+  // A side's first turn may visit all its actors, and is the dearest, since they then take memory.
+  last_letters_.fill(shard_of.size());
   // Without cores enough, threads sleep between turns.
   least_shared_ = kLeastSharedLetters * (shards_.size() > usable_cores() ? 4 * shards_.size() : 1);
 }

@@ -50,13 +50,17 @@ Duration middle_time(const MessageRun& run, const TransportSettings& transport,
 
 }  // namespace
 
-FlowBaseline Baselines::of(const FlowSpec& flow) {
+FlowBaseline Baselines::of_own_path(const FlowSpec& flow) const {
   const TransportSettings& transport = transport_of(flow.source);
   if (transport.nic.baseline == Baseline::kPath) {
     return along(flow, transport, routes_.path(flow, false), routes_.path(flow, true),
                  routes_.tunnelled_hops(flow, false), routes_.tunnelled_hops(flow, true));
   }
-  FlowBaseline baseline = as_ns3(flow);
+  return as_ns3(flow);
+}
+
+FlowBaseline Baselines::with_largest(const FlowSpec& flow, FlowBaseline baseline) {
+  const TransportSettings& transport = transport_of(flow.source);
   if (transport.nic.baseline == Baseline::kNs3Largest) {
     if (!largest_) largest_ = largest_of_ns3_pairs(transport.mtu);
     baseline.base_rtt = largest_->base_rtt;

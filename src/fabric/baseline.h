@@ -20,7 +20,10 @@ class Baselines {
       : scenario_(scenario), routes_(routes), transports_(transports) {}
 
   // Both ends must be able to reach each other.
-  FlowBaseline of(const FlowSpec& flow);
+  FlowBaseline of(const FlowSpec& flow) { return with_largest(flow, of_own_path(flow)); }
+  // Its two halves. The first is the dear one, and threads may ask it together.
+  FlowBaseline of_own_path(const FlowSpec& flow) const;
+  FlowBaseline with_largest(const FlowSpec& flow, FlowBaseline baseline);
   FlowBaseline along(const FlowSpec& flow, const TransportSettings& sender, const Path& out,
                      const Path& back, TunnelledHops out_in = {}, TunnelledHops back_in = {}) const;
 

@@ -63,15 +63,14 @@ void Fabric::start_on_bus(NodeId host, Application& application) {
 
 void Fabric::add_nodes(const std::vector<uint32_t>& shard_of) {
   const Topology& topology = scenario_.topology;
+  make_nodes(shard_of);
   for (NodeId id = 0; id < topology.nodes().size(); ++id) {
-    ShardContext& shard = shards_[shard_of[id]];
+    // So the error is that of the first node that has one, on any number of threads.
+    if (nodes_[id] == nullptr) nodes_[id] = make_node(id, shard_of[id]);
     if (topology.node(id).is_switch) {
-      nodes_.push_back(std::make_unique<Switch>(id, shard));
       switches_.push_back(id);
     } else {
-      auto nic = std::make_unique<Nic>(id, shard, transport_of(id), flows_.connections());
-      hosts_.push_back(nic.get());
-      nodes_.push_back(std::move(nic));
+      hosts_.push_back(static_cast<Nic*>(nodes_[id].get()));
     }
     for (PortId port = 0; port < nodes_[id]->port_count(); ++port) {
       const LinkEnd peer = topology.far_end({id, port});
@@ -124,7 +123,11 @@ bool Fabric::has_plans_beside_hosts() const {
 
 void Fabric::add_flow(FlowId flow, const FlowSpec& spec) {
   const FlowSpec settled = routes_.with_nics_settled(spec);
-  flows_.add(flow, settled).baseline = baseline_of(settled);
+  add_settled(flow, settled, baseline_of(settled));
+}
+
+void Fabric::add_settled(FlowId flow, const FlowSpec& spec, const FlowBaseline& baseline) {
+  flows_.add(flow, spec).baseline = baseline;
   const TransportSettings& sender = transport_of(spec.source);
   connect(flow, sender, scenario_.host(spec.destination).tos_of_acks(sender.tos_of(spec)));
 }

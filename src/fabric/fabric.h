@@ -25,6 +25,7 @@ class Fabric {
   Fabric(const Scenario& scenario, size_t flows, Routes& routes,
          std::span<const HostPrograms> programs, Observers observers,
          const std::vector<uint32_t>& shard_of);
+  ~Fabric();
 
   // These are for before the run.
   Engine& engine() { return engine_; }
@@ -45,6 +46,8 @@ class Fabric {
   // Every change to a running fabric is one of these, made between windows.
   // A flow is added before it starts, and its ends must be able to reach each other.
   void add_flow(FlowId flow, const FlowSpec& spec);
+  // The same for many, whose ids count from `first`.
+  void add_flows(FlowId first, std::span<const FlowSpec> specs);
   // This one starts now. The paths give its baseline, if it needs one.
   void open_flow(FlowId flow, const FlowSpec& spec, const QueuePair& own, const Path& out,
                  const Path& back);
@@ -130,7 +133,11 @@ class Fabric {
   const RecordStore& records() const { return records_; }
 
  private:
+  std::unique_ptr<Node> make_node(NodeId id, uint32_t shard);
+  // It leaves out any node that cannot be made, and some after it.
+  void make_nodes(const std::vector<uint32_t>& shard_of);
   void add_nodes(const std::vector<uint32_t>& shard_of);
+  void add_settled(FlowId flow, const FlowSpec& spec, const FlowBaseline& baseline);
   void add_buses();
   void connect(FlowId flow, const TransportSettings& sender, uint8_t reply_tos);
   Switch& switch_node(NodeId id) const;

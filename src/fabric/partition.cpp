@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/process.h"
+#include "core/shared_work.h"
 
 namespace rocelab {
 namespace {
@@ -15,18 +16,21 @@ constexpr double kIdleLoad = 1e-3;
 
 // The packets that each node will handle.
 std::vector<double> estimate_loads(const Scenario& scenario, const FlowSample& sample,
-                                   const Routes& routes) {
+                                   const Routes& routes, size_t threads) {
+  std::vector<Path> paths(sample.flows.size());
+  share_items(paths.size(), threads,
+              [&](size_t index) { paths[index] = routes.path(sample.flows[index], false); });
   std::vector<double> loads(scenario.topology.nodes().size());
   std::vector<double> sending(loads.size());
   const auto stride = static_cast<double>(sample.stride);
   for (const FlowSpec& flow : sample.flows) sending[flow.source] += 1;
-  for (const FlowSpec& flow : sample.flows) {
+  for (size_t index = 0; const FlowSpec& flow : sample.flows) {
     const Duration left = std::clamp(scenario.stop - flow.start, Duration(), 100_s);
     const Bytes most = bytes_sent_in(left, scenario.topology.cable_at({flow.source, 0}).speed);
     const double packets =
         std::min(ratio(flow.size, 1_B) * stride, ratio(most, 1_B) / sending[flow.source]) /
         ratio(scenario.host(flow.source).mtu, 1_B);
-    for (const LinkEnd hop : routes.path(flow, false)) loads[hop.node] += packets + stride;
+    for (const LinkEnd hop : paths[index++]) loads[hop.node] += packets + stride;
     loads[flow.destination] += packets + stride;
   }
   return loads;
@@ -180,7 +184,7 @@ std::vector<uint32_t> partition(const Scenario& scenario, const FlowSample& samp
                                 const Routes& routes, size_t shards) {
   const size_t nodes = scenario.topology.nodes().size();
   if (shards == 1) return std::vector<uint32_t>(nodes);
-  std::vector<double> loads = estimate_loads(scenario, sample, routes);
+  std::vector<double> loads = estimate_loads(scenario, sample, routes, shards);
   if (shards == 0) {
     const double total = std::accumulate(loads.begin(), loads.end(), 0.0);
     const auto busy = nodes - static_cast<size_t>(std::ranges::count(loads, 0.0));

@@ -1,9 +1,11 @@
 #include "run/collect.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "core/digest.h"
+#include "core/shared_work.h"
 
 namespace rocelab {
 namespace {
@@ -178,15 +180,23 @@ PortResult port_result(const Scenario& scenario, const Fabric& fabric, LinkEnd p
 
 void collect(const Scenario& scenario, const Fabric& fabric, Time now, Results& results) {
   find_end(now, results);
-  results.ports.reserve(2 * scenario.topology.links().size());
+  std::vector<PortResult>& ports = results.ports;
+  const size_t count = 2 * scenario.topology.links().size();
+  const size_t threads = count > kItemsInATask ? fabric.engine().shards() : 1;
+  ports.reserve(count);
+  share_page_faults(std::as_writable_bytes(std::span(ports.data(), count)), threads);
   for (NodeId id = 0; id < scenario.topology.nodes().size(); ++id) {
-    for (PortId port = 0; port < fabric.node(id).port_count(); ++port)
-      results.ports.push_back(
-          port_result(scenario, fabric, {id, port}, results.start, results.end));
+    for (PortId port = 0; port < scenario.topology.node(id).links.size(); ++port)
+      ports.emplace_back().end = {id, port};
   }
-  add_up_flows(results, results.totals);
-  add_up_ports(results, results.totals);
-  results.digest = digest_of(results);
+  share_items(count, threads, [&](size_t index) {
+    ports[index] = port_result(scenario, fabric, ports[index].end, results.start, results.end);
+  });
+  // Each writes only what the others neither read nor write.
+  const std::array<std::function<void()>, 3> sums{[&] { add_up_ports(results, results.totals); },
+                                                  [&] { results.digest = digest_of(results); },
+                                                  [&] { add_up_flows(results, results.totals); }};
+  share_tasks(sums.size(), threads, [&](size_t index) { sums[index](); });
 }
 
 }  // namespace rocelab

@@ -12,10 +12,9 @@ constexpr size_t kDrawnBetweenLooks = 32'768;
 FlowFeed::FlowFeed(const Scenario& scenario, const Workload& workload, Fabric& fabric)
     : scenario_(scenario), workload_(workload), fabric_(fabric), log_(workload.queue_pairs) {
   for (const Workload::Entry& entry : workload.entries) {
-    FlowId id = entry.first;
-    for (const FlowSpec& flow : entry.listed) fabric.add_flow(id++, flow);
+    fabric.add_flows(entry.first, entry.listed);
     if (!entry.drawn) continue;
-    sources_.push_back({*entry.drawn, id});
+    sources_.push_back({*entry.drawn, entry.first + static_cast<FlowId>(entry.listed.size())});
     next_start_ = std::min(next_start_, entry.drawn->next_start());
   }
 }

@@ -56,7 +56,7 @@ Simulation::Simulation(const Scenario& scenario, size_t threads, Room room)
     : scenario_(scenario),
       workload_(generate_workload(scenario)),
       routes_(scenario, room.more_flows > 0 ? scenario.topology.hosts() : workload_.hosts),
-      survey_(scenario, workload_, routes_),
+      survey_(scenario, workload_, routes_, threads),
       shard_of_(partition(scenario, survey_.sample, routes_, threads)),
       controllers_(scenario, std::ranges::max(shard_of_) + 1, logged_flow_of(scenario, workload_)),
       fabric_(scenario, workload_.flows + room.more_flows, routes_, controllers_.by_settings(),

@@ -4,6 +4,7 @@
 
 #include "audit/fabric_audit.h"
 #include "core/finding_list.h"
+#include "core/shared_work.h"
 #include "run/routing_notes.h"
 #include "run/step_words.h"
 #include "run/usual_links.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr size_t kLargestKept = 32;
 constexpr size_t kMostSampled = 20'000;
+constexpr size_t kFollowedAtOnce = 8192;
 
 std::string ports_set_down(const Scenario& scenario, const PathTrace& trace) {
   std::vector<std::string> names;
@@ -102,20 +104,62 @@ void note_idle_faults(const Scenario& scenario, const Workload& workload, const 
   }
 }
 
+struct SurveyedFlow {
+  FlowId id;
+  FlowSpec spec;
+  bool has_paths = false;
+};
+
+// One thread must make the whole trace, so the others meanwhile check the paths.
+void follow_flows(std::span<SurveyedFlow> flows, const Routes& routes, size_t threads,
+                  PathTrace& trace) {
+  constexpr size_t kChecks = 32;
+  share_tasks(1 + kChecks, flows.size() > kItemsInATask ? threads : 1, [&](size_t task) {
+    if (task == 0) {
+      for (const SurveyedFlow& flow : flows)
+        if (!flow.spec.is_background()) trace.follow_data(flow.spec, routes);
+      return;
+    }
+    for (size_t i = flows.size() * (task - 1) / kChecks; i < flows.size() * task / kChecks; ++i) {
+      const FlowSpec& flow = flows[i].spec;
+      flows[i].has_paths = !routes.path(flow, false).empty() && !routes.path(flow, true).empty();
+    }
+  });
+}
+
+// Visits each flow in order, once it has been traced and its paths have been checked.
+void for_each_followed(const Workload& workload, const Routes& routes, size_t threads,
+                       PathTrace& trace,
+                       const std::function<void(FlowId, const FlowSpec&)>& visit) {
+  std::vector<SurveyedFlow> flows;
+  const auto follow = [&] {
+    follow_flows(flows, routes, threads, trace);
+    for (const auto& [id, flow, has_paths] : flows) {
+      if (!has_paths)
+        refuse_flow(flow, workload.position_of(id, flow, trace.scenario()), routes, trace);
+      visit(id, flow);
+    }
+    flows.clear();
+  };
+  workload.for_each([&](FlowId id, const FlowSpec& flow) {
+    flows.push_back({id, flow});
+    if (flows.size() == kFollowedAtOnce) follow();
+  });
+  follow();
+}
+
 }  // namespace
 
-Survey::Survey(const Scenario& scenario, const Workload& workload, const Routes& routes) {
+Survey::Survey(const Scenario& scenario, const Workload& workload, const Routes& routes,
+               size_t threads) {
   const Topology& topology = scenario.topology;
   sample.stride = workload.flows / kMostSampled + 1;
   std::multimap<Bytes, FlowId, std::greater<>> by_size;
   PathTrace trace(scenario);
-  workload.for_each([&](FlowId id, const FlowSpec& flow) {
-    if (routes.path(flow, false).empty() || routes.path(flow, true).empty())
-      refuse_flow(flow, workload.position_of(id, flow, scenario), routes, trace);
+  for_each_followed(workload, routes, threads, trace, [&](FlowId id, const FlowSpec& flow) {
     if (id % sample.stride == 0) sample.flows.push_back(flow);
     first_of_any = std::min(first_of_any, flow.start);
     if (flow.is_background()) return;
-    trace.follow_data(flow, routes);
     first_start = std::min(first_start, flow.start);
     if (flow.is_lasting) return;
     total_bytes += static_cast<double>(flow.size.count());

@@ -12,7 +12,7 @@ namespace rocelab {
 // Its figures leave background traffic out.
 struct Survey {
   // Throws an InputError for a flow that has no path.
-  Survey(const Scenario& scenario, const Workload& workload, const Routes& routes);
+  Survey(const Scenario& scenario, const Workload& workload, const Routes& routes, size_t threads);
 
   Time first_start = Time::never();
   Time first_of_any = Time::never();  // With background traffic.

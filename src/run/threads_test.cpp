@@ -6,6 +6,7 @@
 #include <map>
 #include <sstream>
 
+#include "core/shared_work.h"
 #include "report/output_files.h"
 #include "report/summary.h"
 #include "run/simulation.h"
@@ -128,6 +129,48 @@ TEST(Threads, CatchACrashOnAnyOfThem) {
   Simulation simulation(loaded.scenario, 4);
   simulation.share_every_turn();
   EXPECT_THAT(codes_of(simulation.run().findings), testing::Contains("controller-crash"));
+}
+
+// It has enough ports and flows for threads to share its building and collection.
+constexpr const char* kManyPortsAndFlows = R"(
+topology: {leaf_spine: {leaves: 12, spines: 40, hosts_per_leaf: 4}}
+traffic: [{flows: {from: all, to: all, size: 2KB}}])";
+
+TEST(Threads, ChangeNothingInBuildingAndCollectingALargeRun) {
+  const Output output = one_output_on_any_threads(kManyPortsAndFlows, {});
+  EXPECT_GT(std::ranges::count(output.at("flows.csv"), '\n'), 2 * kItemsInATask);
+  EXPECT_GT(std::ranges::count(output.at("ports.csv"), '\n'), kItemsInATask);
+}
+
+TEST(Threads, FindTheSamePathsOfManyFlowsByConfigs) {
+  const LoadedScenario loaded = read_scenario(
+      {"s.yaml", RoutedFabric::overlay().yaml("{from: all, to: all, size: 1KB, qps: 128}")});
+  const Output alone = output_on(1, loaded);
+  EXPECT_GT(std::ranges::count(alone.at("flows.csv"), '\n'), kItemsInATask);
+  EXPECT_TRUE(output_on(2, loaded) == alone);
+}
+
+void expect_one_refusal_on_any_threads(const Assignments& assignments, const std::string& words) {
+  const LoadedScenario loaded =
+      read_scenario({"s.yaml", kManyPortsAndFlows}, {{}, {}, assignments});
+  for (const size_t threads : {1U, 2U, 3U, 8U}) {
+    EXPECT_THAT([&] { const Simulation simulation(loaded.scenario, threads); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr(words)))
+        << threads << " threads";
+  }
+}
+
+// That leaf is in the last shard, and every shard has spines.
+TEST(Threads, RefuseTheFirstSwitchThatCannotBeBuilt) {
+  expect_one_refusal_on_any_threads({"nodes={leaf11: {asic_params: {buffer: 100KB}}, "
+                                     "spine0-39: {asic_params: {buffer: 100KB}}}"},
+                                    "switch leaf11 ");
+}
+
+TEST(Threads, RefuseTheFirstFlowThatHasNoPath) {
+  expect_one_refusal_on_any_threads(
+      {"nodes={leaf9-11: {config: nv set interface swp2 link state down}}"},
+      "from host h0 to host h37");
 }
 
 TEST(Threads, AreNotStartedForASmallRun) {
