@@ -13,7 +13,7 @@ list(FILTER untaken EXCLUDE REGEX "_test\\.cpp$|^cli/main\\.cpp$")
 
 # They are started in this order, so the longest come first.
 # What runs for each event of a controller, captured frame, flow, port or path.
-rocelab_piece(runs OPTIMISED -O2 SANITIZED -O1 PATHS core/ scenario/ results/ workload/ doca/pcc_flow doca/pcc_nic doca/guard
+rocelab_piece(runs OPTIMISED -O2 SANITIZED -O1 PATHS core/ scenario/ results/ workload/ skip/ run/reused_ doca/pcc_flow doca/pcc_nic doca/guard
               doca/sdk_ doca/probe_frame doca/flow/ doca/loan doca/slot_loans doca/stray_watch doca/program_copies
               run/collect run/flow_ run/series run/simulation run/survey run/watches run/wire_view run/captures
               run/recorders run/applications run/ideal_routes run/ideal_time run/path_graph run/multipath run/quickest formats/capture/ formats/words

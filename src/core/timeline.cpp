@@ -72,7 +72,10 @@ void Timeline::add_between(Time from, Time until, int64_t amount) {
   while (amount != 0 && from < until) {
     add(from, 0);
     const Time next = std::min(end_, until);
-    const int64_t part = next == until ? amount : std::llround(static_cast<double>(amount) * ratio(next - from, until - from));
+    const int64_t part =
+        next == until
+            ? amount
+            : std::llround(static_cast<double>(amount) * ratio(next - from, until - from));
     add(from, part);
     amount -= part;
     from = next;

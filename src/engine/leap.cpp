@@ -11,7 +11,9 @@ std::vector<Engine::Lifted> Engine::lift_letters() {
   std::map<const Inbox*, ActorId> ids;
   for (ActorId id = 0; id < inboxes_.size(); ++id) {
     Inbox& inbox = *inboxes_[id];
-    const auto lift = [&](const Letter& letter) { lifted.push_back({letter.time(now_), id, letter}); };
+    const auto lift = [&](const Letter& letter) {
+      lifted.push_back({letter.time(now_), id, letter});
+    };
     std::ranges::for_each(inbox.tray_.letters(), lift);
     inbox.tray_.clear();
     if (inbox.far_ != nullptr) std::ranges::for_each(std::exchange(*inbox.far_, {}), lift);
@@ -40,9 +42,8 @@ void Engine::resume_at(Time time, std::vector<Lifted> letters) {
     inbox->next_ = first;
     next_events_[inbox->side_] = std::min(next_events_[inbox->side_], first);
   }
-  std::ranges::sort(letters, {}, [](const Lifted& one) {
-    return std::pair(one.arrival, one.letter.inlet());
-  });
+  std::ranges::sort(letters, {},
+                    [](const Lifted& one) { return std::pair(one.arrival, one.letter.inlet()); });
   for (const auto& [arrival, to, letter] : letters) {
     Inbox& inbox = *inboxes_[to];
     inbox.post(arrival, letter.inlet(), letter.body);

@@ -160,7 +160,7 @@ std::string run_page(const LoadedScenario& loaded, const Results& results) {
   const bool has_fabric = used_the_fabric(results);
   if (has_fabric) {
     page.add_figures(figures_of(topology, results),
-                     results.skipping.approximate_hops == 0
+                     !results.skipping.is_approximate()
                          ? ""
                          : "These are approximate. Queues, drops, pauses and marks are scaled from "
                            "the part that was run, and have no measured error.");

@@ -36,19 +36,26 @@ std::string skip_bound_percent(double share) {
 Finding approximation_finding(const Results& results) {
   const Skipping& skipping = results.skipping;
   const SkipError error = skip_error_of(skipping);
-  const bool is_large = error.time > kLargestFairSkipError.time ||
+  // Without a job, the run's time is a flow's completion time.
+  const bool has_job = !results.jobs.empty() || !results.collectives.empty();
+  const bool is_large = (has_job && error.time > kLargestFairSkipError.time) ||
                         error.completion > kLargestFairSkipError.completion;
   const std::string evidence =
       error.is_measured()
           ? fmt::format("Against {} run in full, that has {}.",
                         count_of(skipping.samples, "sample"), skip_error_in_words(error))
           : "No sample was run in full, so the error is unknown.";
+  const std::string what =
+      skipping.approximate_hops == 0
+          ? "reused the times of transfers that were alike. " + evidence
+          : fmt::format(
+                "approximated {} of the packet-hops. {} Marks, CNPs, pauses, drops and queue "
+                "depths are scaled from the part that was run, and have no measured error. Peaks "
+                "are only of that part.",
+                skipped_percent(share_of_hops(skipping.approximate_hops, results)), evidence);
   return {"approximate", is_large ? Severity::kWarning : Severity::kInfo, "run",
           fmt::format(
-              "'skip: steady' approximated {} of the packet-hops. {} Marks, CNPs, pauses, "
-              "drops and queue depths are scaled from the part that was run, and have no "
-              "measured error. Peaks are only of that part.{}",
-              skipped_percent(share_of_hops(skipping.approximate_hops, results)), evidence,
+              "'skip: steady' {}{}", what,
               is_large ? " Before you rely on these figures, run it with --set skip=exact." : "")};
 }
 
@@ -60,7 +67,7 @@ Finding little_skipped_finding(const Results& results) {
   return {"little-skipped", Severity::kInfo, "run",
           fmt::format("'skip: steady' gained little, since it skipped {} of the packet-hops.{}{}",
                       skipped_share(results) > 0 ? skipped_percent(skipped_share(results)) : "none",
-                      why, skipping.approximate_hops == 0 ? " The results are exact." : "")};
+                      why, !skipping.is_approximate() ? " The results are exact." : "")};
 }
 
 }  // namespace
@@ -86,8 +93,7 @@ Json skipped_stretches_json(const Results& results) {
 
 void add_skip_findings(const Scenario& scenario, Results& results) {
   if (scenario.skip != Skip::kSteady) return;
-  if (results.skipping.approximate_hops > 0)
-    results.findings.push_back(approximation_finding(results));
+  if (results.skipping.is_approximate()) results.findings.push_back(approximation_finding(results));
   if (results.totals.packet_hops > 0 && skipped_share(results) < kLeastWorthwhileSkip)
     results.findings.push_back(little_skipped_finding(results));
 }
@@ -106,16 +112,18 @@ std::string skip_error_in_words(const SkipError& error) {
 }
 
 std::string approximation_in_words(const Results& results) {
-  if (results.skipping.approximate_hops == 0) return "";
-  return fmt::format("These figures are approximate: {} of the packet-hops were skipped, with {}.",
-                     skipped_percent(skipped_share(results)),
+  if (!results.skipping.is_approximate()) return "";
+  return fmt::format("These figures are approximate: {} were skipped, with {}.",
+                     skipped_share(results) == 0
+                         ? "transfers"
+                         : skipped_percent(skipped_share(results)) + " of the packet-hops",
                      skip_error_in_words(skip_error_of(results.skipping)));
 }
 
 std::string skipped_hops_in_words(const Results& results) {
   if (skipped_share(results) == 0) return "";
   return fmt::format(", {} of them skipped{}", skipped_percent(skipped_share(results)),
-                     results.skipping.approximate_hops == 0 ? " exactly" : "");
+                     !results.skipping.is_approximate() ? " exactly" : "");
 }
 
 }  // namespace rocelab

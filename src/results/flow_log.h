@@ -14,7 +14,9 @@
 namespace rocelab {
 
 // A job's queue pair for short notes, such as NCCL's clear-to-send.
-inline bool is_for_signals(const FlowSpec& spec) { return spec.is_lasting && is_a_signal(spec.chunk); }
+inline bool is_for_signals(const FlowSpec& spec) {
+  return spec.is_lasting && is_a_signal(spec.chunk);
+}
 
 struct FlowResult {
   FlowSpec spec;

@@ -19,7 +19,7 @@ struct SkipError {
 };
 
 inline SkipError skip_error_of(const Skipping& skipping) {
-  if (skipping.approximate_hops == 0) return {};
+  if (!skipping.is_approximate()) return {};
   // An error of zero needs a sample as its evidence.
   if (skipping.samples == 0 && skipping.time_error == 0 && skipping.completion_error == 0)
     return {SkipError::kUnmeasured, SkipError::kUnmeasured};

@@ -31,6 +31,8 @@ struct Skipping {
   // What kept `skip: steady` from skipping most often, as a clause. It may be empty.
   std::string_view obstacle{};
 
+  // A job on an ideal network can be so with no hop skipped.
+  bool is_approximate() const { return approximate_hops > 0 || time_error > 0; }
   // It ends no sooner than those before it began.
   void add(Stretch stretch);
 };

@@ -7,10 +7,12 @@
 
 namespace rocelab {
 
-Applications::Applications(const Scenario& scenario, const Workload& workload, Fabric& fabric)
+Applications::Applications(const Scenario& scenario, const Workload& workload, Fabric& fabric,
+                           TransferReuse* reuse)
     : workload_(workload), fabric_(fabric) {
   for (const PlannedJob& planned : workload.jobs)
-    jobs_.emplace_back(planned, scenario, fabric, planned.job->uses_bus() ? on_buses_ : on_nics_);
+    jobs_.emplace_back(planned, scenario, fabric, planned.job->uses_bus() ? on_buses_ : on_nics_,
+                       reuse);
   for (size_t entry = 0; entry < workload.entries.size(); ++entry) {
     const ApplicationKind* const kind = scenario.traffic[entry].application;
     if (kind == nullptr) continue;
@@ -34,6 +36,13 @@ bool Applications::have_plans() const {
 
 bool Applications::have_ideal_plans() const {
   return std::ranges::any_of(jobs_, [](const RunningJob& job) { return job.has_ideal_events(); });
+}
+
+std::vector<const TransferReuse*> Applications::reuses_on_ideal_fabrics() const {
+  std::vector<const TransferReuse*> reuses;
+  for (const RunningJob& job : jobs_)
+    if (job.own_reuse() != nullptr) reuses.push_back(job.own_reuse());
+  return reuses;
 }
 
 std::optional<double> Applications::progress() const {

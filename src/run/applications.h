@@ -13,11 +13,13 @@
 namespace rocelab {
 
 class RunningJob;
+class TransferReuse;
 
 class Applications {
  public:
-  // The fabric must have the workload's listed flows already.
-  Applications(const Scenario& scenario, const Workload& workload, Fabric& fabric);
+  // The fabric must have the workload's listed flows already. `reuse` is the fabric's, or null.
+  Applications(const Scenario& scenario, const Workload& workload, Fabric& fabric,
+               TransferReuse* reuse);
   ~Applications();
 
   // Whether some rank on the fabric will go on, even if no frame ever reaches it.
@@ -28,6 +30,7 @@ class Applications {
   bool run_on_ideal_fabrics(Time limit, const std::function<bool()>& goes_on);
   // Whether one that asked for an ideal network has more to do.
   bool have_ideal_plans() const;
+  std::vector<const TransferReuse*> reuses_on_ideal_fabrics() const;
   // Before the run.
   void record_timelines();
   void add_to(Results& results) const;

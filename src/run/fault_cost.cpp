@@ -77,7 +77,7 @@ FaultCost fault_cost_of(const Results& with, const Results& without) {
 }
 
 std::optional<SkipError> joint_skip_error(const Skipping& with, const Skipping& without) {
-  if (with.approximate_hops + without.approximate_hops == 0) return std::nullopt;
+  if (!with.is_approximate() && !without.is_approximate()) return std::nullopt;
   const SkipError first = skip_error_of(with);
   const SkipError second = skip_error_of(without);
   return SkipError{first.time + second.time, first.completion + second.completion};

@@ -20,6 +20,7 @@ class FlowFeed {
   }
   // Draws no more.
   void stop() { next_start_ = Time::never(); }
+  Time next_start() const { return next_start_; }
   bool has_more() const { return next_start_ != Time::never(); }
 
   // Fills in the flows and the background, once. `now` is how far the run got.

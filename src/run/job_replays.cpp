@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "results/flow_log.h"
+#include "run/reused_transfers.h"
+#include "workload/reuse/ideal_reuse.h"
 
 namespace rocelab {
 namespace {
@@ -42,7 +44,11 @@ std::optional<JobTimes> JobReplays::replay(const PlannedJob& planned,
                                            std::vector<IdealRoute> routes,
                                            const GoesOn& goes_on) const {
   Nvlinks nvlinks;
-  JobRun again(*planned.job, *planned.plan, nvlinks, {.steps = std::min<int64_t>(steps_, 2)});
+  std::optional<IdealReuse> reuse;
+  if (is_reusable(*planned.job, scenario_)) reuse.emplace(routes);
+  JobRun again(
+      *planned.job, *planned.plan, nvlinks,
+      {.steps = std::min<int64_t>(steps_, 2), .middleman = reuse ? &reuse->reuse() : nullptr});
   if (!IdealFabric(again, std::move(routes)).run(Time::never(), goes_on)) return std::nullopt;
   JobTimes times = again.times();
   if (times.steps < 2) return times;

@@ -1,5 +1,6 @@
-// Gives ports and flows what the transfers without packets would have added. Frames and bytes follow
-// from the messages. Marks, pauses and queues are scaled from the transfers that ran in full.
+// Gives ports and flows what the transfers without packets would have added. Frames and bytes
+// follow from the messages. Marks, pauses and queues are scaled from the transfers that ran in
+// full.
 #include "run/reused_transfers.h"
 
 namespace rocelab {
@@ -18,7 +19,9 @@ bool crowds_itself(const TransferKind& kind, const Topology& topology) {
   return kind.busiest > at_nics.scaled(LinkSharing::kLeastSlowdown);
 }
 
-int64_t times_share(int64_t count, double share) { return std::llround(static_cast<double>(count) * share); }
+int64_t times_share(int64_t count, double share) {
+  return std::llround(static_cast<double>(count) * share);
+}
 
 }  // namespace
 
@@ -26,14 +29,18 @@ void ReusedTransfers::take_in(Skipping& skipping) {
   for (const Over& over : over_) {
     const auto [found, is_new] = tally_of_kind_.try_emplace(over.kind, tallies_.size());
     if (is_new) {
-      Tally& tally = tallies_.emplace_back(over.kind, Tally{.is_crowded = crowds_itself(*over.kind, scenario_.topology)}).second;
+      Tally& tally =
+          tallies_
+              .emplace_back(over.kind,
+                            Tally{.is_crowded = crowds_itself(*over.kind, scenario_.topology)})
+              .second;
       for (const TransferLoad::Messages& messages : over.kind->load.messages)
         tally.ways.push_back(ways_of(over.kind->run->first_flow() + messages.flow));
     }
     Tally& tally = tallies_[found->second].second;
     const double weight = over.share * (tally.is_crowded ? 1 : kWeightAlone + over.crowded);
-    (over.way == Transfer::Way::kInFull ? tally.weight_run : tally.weight_reused) += weight;
-    if (over.way != Transfer::Way::kReused) {
+    (over.way == JobTransfer::Way::kInFull ? tally.weight_run : tally.weight_reused) += weight;
+    if (over.way != JobTransfer::Way::kReused) {
       learn_from_packets(*over.kind);
       continue;
     }
@@ -42,19 +49,21 @@ void ReusedTransfers::take_in(Skipping& skipping) {
   }
   if (fabric_.shards()[0].signals.grid) draw();
   over_.clear();
-  if (std::exchange(commands_, fabric_.commands_done()) != fabric_.commands_done()) settle(skipping);
+  if (std::exchange(commands_, fabric_.commands_done()) != fabric_.commands_done())
+    settle(skipping);
 }
 
 // Those of one time are drawn together, since the replicas of a large job end at once.
 void ReusedTransfers::draw() {
   std::map<std::pair<Time, Time>, Bytes> all;
   for (const Over& over : over_) {
-    if (over.way != Transfer::Way::kReused) continue;
+    if (over.way != JobTransfer::Way::kReused) continue;
     Bytes& sum = all[{over.time.from, over.time.until}];
     for (const auto& [flow, size, count] : over.kind->load.messages) {
       const Bytes payload = (size * count).scaled(over.share);
       sum += payload;
-      if (FlowTrack* const track = fabric_.flows().connections()[over.kind->run->first_flow() + flow].track)
+      if (FlowTrack* const track =
+              fabric_.flows().connections()[over.kind->run->first_flow() + flow].track)
         track->on_skipped(over.time.from, over.time.until, payload);
     }
   }
@@ -135,7 +144,8 @@ void ReusedTransfers::scale_flows(const std::map<FlowId, Weights>& flows) {
     Connection& connection = fabric_.flows().connections()[flow];
     const SenderOutcome now = connection.outcome_at(fabric_.now());
     auto& [cnps, resends] = settled_flows_[flow];
-    connection.skipped_cnps += static_cast<uint32_t>(times_share(now.cnps - cnps, weights.factor()));
+    connection.skipped_cnps +=
+        static_cast<uint32_t>(times_share(now.cnps - cnps, weights.factor()));
     connection.skipped_resends +=
         static_cast<uint32_t>(times_share(now.retransmitted_packets - resends, weights.factor()));
     const SenderOutcome scaled = connection.outcome_at(fabric_.now());

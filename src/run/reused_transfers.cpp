@@ -66,7 +66,9 @@ void ReusedTransfers::find_others() {
     const auto* const drawn = std::get_if<Poisson>(&traffic.pattern);
     if (drawn == nullptr) continue;
     const std::set<NodeId> hosts(drawn->hosts.begin(), drawn->hosts.end());
-    const auto is_open = [&](LinkEnd end) { return topology.node(end.node).is_switch || hosts.contains(end.node); };
+    const auto is_open = [&](LinkEnd end) {
+      return topology.node(end.node).is_switch || hosts.contains(end.node);
+    };
     for (const Link& link : topology.links()) {
       if (is_open(link.a) && is_open(link.b))
         has_others_[number_of(link.a)] = has_others_[number_of(link.b)] = true;
@@ -121,10 +123,13 @@ Footprint ReusedTransfers::footprint_of(const TransferLoad& load, FlowId first_f
 }
 
 // It is called inside a window, when other threads own the flows and ports.
-void ReusedTransfers::on_over(const Transfer& transfer, double share, Time end) {
+void ReusedTransfers::on_over(const JobTransfer& transfer, double share, Time end) {
   if (!is_allowed_ || end <= transfer.start) return;
-  over_.push_back({transfer.kind, transfer.way, share,
-                   std::min(ratio(transfer.time_shared, end - transfer.start), 1.0), {transfer.start, end}});
+  over_.push_back({transfer.kind,
+                   transfer.way,
+                   share,
+                   std::min(ratio(transfer.time_shared, end - transfer.start), 1.0),
+                   {transfer.start, end}});
 }
 
 // Some things that bear on the footprints show only once packets have run.
@@ -141,7 +146,8 @@ void ReusedTransfers::learn_from_packets(const TransferKind& kind) {
   for (const TransferLoad::Messages& messages : kind.load.messages) {
     const FlowId flow = kind.run->first_flow() + messages.flow;
     const NodeId source = fabric_.flows().specs()[flow].source;
-    if (!fabric_.transport_of(source).spray && fabric_.flows().connections()[flow].outcome_at(now).changed_path)
+    if (!fabric_.transport_of(source).spray &&
+        fabric_.flows().connections()[flow].outcome_at(now).changed_path)
       has_changed |= spreading_.insert(flow).second;
     for (const auto& [port, share] : (*ways_of(flow))[0]) {
       if (scenario_.log_pauses && fabric_.node(port.node).ports()[port.port].pause.has_history())

@@ -42,7 +42,7 @@ class ReusedTransfers final : private ReusedNetwork {
   using Ways = std::array<std::vector<Crossing>, 2>;  // Of its data, and of its ACKs.
   struct Over {
     const TransferKind* kind;
-    Transfer::Way way;
+    JobTransfer::Way way;
     double share;
     double crowded;  // The share of its time.
     Skipping::Stretch time;
@@ -66,7 +66,7 @@ class ReusedTransfers final : private ReusedNetwork {
   uint64_t epoch() const override { return fabric_.commands_done() + changes_; }
   Time next_change() const override { return fabric_.next_command(); }
   Footprint footprint_of(const TransferLoad& load, FlowId first_flow) override;
-  void on_over(const Transfer& transfer, double share, Time end) override;
+  void on_over(const JobTransfer& transfer, double share, Time end) override;
 
   const std::shared_ptr<const Ways>& ways_of(FlowId flow);
   std::vector<Crossing> crossings_of(const FlowSpec& spec, bool is_reply, bool spreads);
@@ -94,9 +94,9 @@ class ReusedTransfers final : private ReusedNetwork {
   uint64_t commands_ = 0;
   std::optional<uint64_t> epoch_of_ways_;
   std::unordered_map<FlowId, std::shared_ptr<const Ways>> ways_;
-  std::set<FlowId> spreading_;      // Those whose controllers have changed their paths.
-  std::vector<FlowId> others_;      // Listed flows of other traffic, that may not be over.
-  std::vector<bool> has_others_;    // By port's number.
+  std::set<FlowId> spreading_;    // Those whose controllers have changed their paths.
+  std::vector<FlowId> others_;    // Listed flows of other traffic, that may not be over.
+  std::vector<bool> has_others_;  // By port's number.
   bool has_logged_pauses_ = false;
   std::vector<Over> over_;
   std::map<const TransferKind*, size_t> tally_of_kind_;

@@ -6,19 +6,21 @@
 #include "run/diagnose.h"
 #include "run/network_causes.h"
 #include "run/rank_causes.h"
+#include "run/reused_transfers.h"
 #include "workload/nccl/nccl.h"
 
 namespace rocelab {
 
 RunningJob::RunningJob(const PlannedJob& planned, const Scenario& scenario, Fabric& fabric,
-                       Nvlinks& nvlinks)
+                       Nvlinks& nvlinks, TransferReuse* reuse)
     : planned_(planned),
       scenario_(scenario),
       fabric_(fabric),
       run_(*planned.job, *planned.plan, planned.job->ideal ? own_nvlinks_ : nvlinks,
            {.first_flow = planned.job->ideal ? 0 : planned.first_flow,
             .steps = planned.job->steps,
-            .observer = planned.job->rows.empty() ? &recorder_ : nullptr}) {
+            .observer = planned.job->rows.empty() ? &recorder_ : nullptr,
+            .middleman = choose_middleman(reuse)}) {
   if (planned.job->ideal) {
     own_fabric_.emplace(run_, ideal_routes_of(planned, scenario, fabric.baselines()));
   } else {
@@ -26,26 +28,40 @@ RunningJob::RunningJob(const PlannedJob& planned, const Scenario& scenario, Fabr
   }
 }
 
+JobRun::Middleman* RunningJob::choose_middleman(TransferReuse* of_fabric) {
+  if (!is_reusable(*planned_.job, scenario_)) return nullptr;
+  if (!planned_.job->ideal) return of_fabric;
+  return &own_reuse_.emplace(ideal_routes_of(planned_, scenario_, fabric_.baselines())).reuse();
+}
+
 void RunningJob::attach(Fabric& fabric) {
   const GraphJob& job = *planned_.job;
   const bool uses_bus = job.uses_bus();
+  const auto host_of = [&](size_t server) { return job.host_of(server * job.ranks_a_server()); };
+  std::vector<uint32_t> numbers;  // On their buses.
+  for (size_t server = 0; server < job.servers(); ++server) {
+    ServerProgram& program = run_.servers()[server];
+    if (uses_bus) {
+      numbers.push_back(fabric.start_on_bus(host_of(server), program));
+    } else {
+      fabric.change_nic(host_of(server),
+                        [&](Nic& nic) { nic.endpoints().add_application(program); });
+    }
+  }
   const auto listen = [&](FlowId flow, NodeId host, JobFlow::End end) {
-    const Listener listener{&run_.servers()[end.server], end.index};
-    fabric.listen(flow, host, uses_bus ? fabric.bus_of(host).relay(host, listener) : listener);
+    fabric.listen(flow, host,
+                  uses_bus ? fabric.bus_of(host).relay(host, numbers[end.server], end.index)
+                           : Listener{&run_.servers()[end.server], end.index});
   };
   for (FlowId id = planned_.first_flow; const JobFlow& flow : planned_.plan->flows) {
     listen(id, flow.spec.source, flow.source);
     listen(id++, flow.spec.destination, flow.destination);
   }
-  for (size_t server = 0; server < job.servers(); ++server) {
-    const NodeId host = job.host_of(server * job.ranks_a_server());
-    ServerProgram& program = run_.servers()[server];
-    if (uses_bus) {
-      fabric.start_on_bus(host, program);
-    } else {
-      fabric.change_nic(host, [&](Nic& nic) { nic.endpoints().add_application(program); });
-    }
-  }
+  // Only a job whose servers all have one bus is ever stirred.
+  if (!uses_bus) return;
+  run_.on_stir([&bus = fabric.bus_of(host_of(0)), numbers](uint32_t server) {
+    bus.follow_timer(numbers[server]);
+  });
 }
 
 void RunningJob::record_timeline() {

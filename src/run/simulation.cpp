@@ -17,6 +17,7 @@
 #include "run/diagnose_pauses.h"
 #include "run/diagnose_queues.h"
 #include "run/diagnose_steps.h"
+#include "run/skipper.h"
 
 namespace rocelab {
 namespace {
@@ -62,7 +63,8 @@ Simulation::Simulation(const Scenario& scenario, size_t threads, Room room)
       fabric_(scenario, workload_.flows + room.more_flows, routes_, controllers_.by_settings(),
               make_observers(room.frames), shard_of_),
       feed_(scenario, workload_, fabric_),
-      applications_(scenario, workload_, fabric_),
+      skipper_(std::make_unique<Skipper>(scenario, workload_, fabric_)),
+      applications_(scenario, workload_, fabric_, skipper_->reuse()),
       deadlocks_(scenario, fabric_),
       stall_(scenario, fabric_) {
   if (survey_.first_start != Time::never() && scenario.stop <= survey_.first_start) {
@@ -75,6 +77,16 @@ Simulation::Simulation(const Scenario& scenario, size_t threads, Room room)
   check_named_flows(scenario, workload_);
   schedule_faults(scenario, fabric_);
   controllers_.schedule_commands(fabric_);
+}
+
+Simulation::Simulation(const Scenario& scenario, size_t threads)
+    : Simulation(scenario, threads, {}) {}
+Simulation::~Simulation() = default;
+
+Results Simulation::run(const ProgressWatcher& watcher) {
+  skipper_->allow();
+  advance(Time::never(), watcher);
+  return finish();
 }
 
 void Simulation::capture_into(const std::filesystem::path& folder) {
@@ -146,6 +158,7 @@ Results Simulation::finish() {
   Time now = ending_ == Ending::kStopTime ? time_limit(scenario_) : fabric_.now();
   if (fault_) now = std::max(now, fault_->place().time);
   captures_.finish(now);
+  skipper_->stop(now);
   Results results = gather(ending_.value_or(Ending::kInterrupted), now);
   conclude(now, results);
   if (fault_)
@@ -167,6 +180,7 @@ Results Simulation::gather(Ending ending, Time now) {
 void Simulation::conclude(Time now, Results& results) {
   applications_.add_to(results);
   collect(scenario_, fabric_, now, results);
+  skipper_->add_to(results, applications_.reuses_on_ideal_fabrics());
   applications_.explain(results);
   deadlocks_.look();
   results.deadlocks = deadlocks_.found();
@@ -198,7 +212,7 @@ std::optional<Ending> Simulation::step_until(Time until, const ProgressWatcher& 
   FlowsWatch flows(scenario_, fabric_);
   auto next_watch = Clock::now() + kWatchPeriod;
   uint64_t next_look = 0;
-  for (feed_.feed(); fabric_.step(limit); feed_.feed()) {
+  for (feed_.feed(); fabric_.step(std::min(limit, skipper_->next_stop())); feed_.feed()) {
     captures_.write_before(fabric_.now());
     deadlocks_.look_if_due();
     if (!feed_.has_more() && flows.are_over() && !applications_.have_plans())
@@ -206,7 +220,9 @@ std::optional<Ending> Simulation::step_until(Time until, const ProgressWatcher& 
     if (!feed_.has_more() && fabric_.waits_only_for_routes() && !applications_.have_plans())
       return Ending::kStalled;
     if (stall_.is_stalled(feed_.has_more())) return Ending::kStalled;
-    if (!watcher || fabric_.engine().visits() < next_look) continue;
+    const Time before = fabric_.now();
+    skipper_->look(std::min(limit, feed_.next_start()));
+    if (!watcher || (fabric_.engine().visits() < next_look && fabric_.now() == before)) continue;
     next_look = fabric_.engine().visits() + kVisitsBetweenLooks;
     if (Clock::now() < next_watch) continue;
     if (!watcher(progress())) return std::nullopt;

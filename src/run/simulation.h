@@ -19,13 +19,15 @@
 
 namespace rocelab {
 
+class Skipper;
+
 class Simulation {
  public:
   // Throws an InputError for whatever only a built fabric shows, such as an unreachable pair.
   // `scenario` must outlive the simulation.
   // With 0 threads, it takes as many as would help. They change no result.
-  explicit Simulation(const Scenario& scenario, size_t threads = 1)
-      : Simulation(scenario, threads, {}) {}
+  explicit Simulation(const Scenario& scenario, size_t threads = 1);
+  ~Simulation();
 
   // Before the run. Without it, the scenario's captures are not made.
   void capture_into(const std::filesystem::path& folder);
@@ -39,10 +41,8 @@ class Simulation {
   bool run_due_commands();
   // It can be called once. A run that has not ended counts as interrupted.
   Results finish();
-  Results run(const ProgressWatcher& watcher = {}) {
-    advance(Time::never(), watcher);
-    return finish();
-  }
+  // Only this skips, since nothing can then change the fabric unforeseen.
+  Results run(const ProgressWatcher& watcher = {});
 
   std::vector<PccReport> controller_reports() const { return controllers_.reports(); }
   size_t threads() const { return fabric_.engine().shards(); }
@@ -80,6 +80,7 @@ class Simulation {
   CaptureRecorder captures_;
   Fabric fabric_;
   FlowFeed feed_;
+  std::unique_ptr<Skipper> skipper_;
   Applications applications_;
   DeadlockWatch deadlocks_;
   StallWatch stall_;

@@ -13,7 +13,9 @@ void add_skip_errors(const SteadyDoubts& leaps, std::span<const TransferReuse* c
     of_rows = std::max(of_rows, reuse->worst_error());
     for (const auto& [obstacle, count] : reuse->obstacles()) of_transfers[obstacle] += count;
   }
-  const auto share_of = [](Duration doubt, Duration time) { return ratio(doubt, std::max(time, 1_ns)); };
+  const auto share_of = [](Duration doubt, Duration time) {
+    return ratio(doubt, std::max(time, 1_ns));
+  };
   double& of_time = skipping.time_error;
   for (const JobResult& job : results.jobs) {
     const Duration length = job.real.end - job.job->start;
@@ -23,7 +25,8 @@ void add_skip_errors(const SteadyDoubts& leaps, std::span<const TransferReuse* c
   // A leap may lie in any one row of a table.
   for (const CollectiveResult& row : results.collectives) {
     const Duration length = row.time.value_or(results.end - results.start) * row.job->iterations;
-    of_time = std::max(of_time, of_rows + std::min(share_of(leaps.of_jobs, length), leaps.worst_of_jobs));
+    of_time =
+        std::max(of_time, of_rows + std::min(share_of(leaps.of_jobs, length), leaps.worst_of_jobs));
   }
   skipping.completion_error = of_time;
   for (const auto& [flow, doubt] : leaps.of_flows) {
@@ -34,7 +37,8 @@ void add_skip_errors(const SteadyDoubts& leaps, std::span<const TransferReuse* c
     skipping.completion_error = of_time = std::max(skipping.completion_error, leaps.worst_of_jobs);
   const auto& obstacles = of_transfers.empty() ? leaps.obstacles : of_transfers;
   if (!obstacles.empty())
-    skipping.obstacle = std::ranges::max_element(obstacles, {}, [](const auto& one) { return one.second; })->first;
+    skipping.obstacle =
+        std::ranges::max_element(obstacles, {}, [](const auto& one) { return one.second; })->first;
 }
 
 }  // namespace rocelab

@@ -31,7 +31,7 @@ ExactLeap::ExactLeap(FabricState& state, const PeriodEnd& start, const PeriodEnd
     fed_by_flow_[after.id] = fed_.size();
     fed_.push_back({after.id, messages, after.acked - before.acked, is_backlogged, after.unsent});
   }
-  for (const Tap& tap : state.taps()) {
+  for (const NicTap& tap : state.taps()) {
     for (const TapEvent& event : tap.journal()) {
       if (event.at < start.snapshot.walk.now() || !state.has_application(event.flow)) continue;
       const auto found = fed_by_flow_.find(event.flow);
@@ -43,9 +43,8 @@ ExactLeap::ExactLeap(FabricState& state, const PeriodEnd& start, const PeriodEnd
       }
     }
   }
-  std::ranges::stable_sort(script_, {}, [](const TapEvent& event) {
-    return std::pair(event.at, event.is_post());
-  });
+  std::ranges::stable_sort(
+      script_, {}, [](const TapEvent& event) { return std::pair(event.at, event.is_post()); });
 }
 
 int64_t ExactLeap::most_periods(Time limit) const {
@@ -57,7 +56,8 @@ int64_t ExactLeap::most_periods(Time limit) const {
 bool ExactLeap::can_begin_period() const {
   return std::ranges::all_of(fed_, [](const Fed& fed) {
     const WorkRequest first = fed.unsent.first_run();
-    return !fed.is_backlogged || (first.count > fed.messages && first.size * fed.messages == fed.bytes);
+    return !fed.is_backlogged ||
+           (first.count > fed.messages && first.size * fed.messages == fed.bytes);
   });
 }
 
@@ -93,7 +93,9 @@ bool ExactLeap::play_period(Playback& playback, Duration shift) {
     const Time scripted = played_ < script_.size() ? script_[played_].at + shift : end;
     const Time now = std::min(scripted, playback.next_event());
     if (now >= end) return true;
-    const auto is_next = [&] { return played_ < script_.size() && script_[played_].at + shift == now; };
+    const auto is_next = [&] {
+      return played_ < script_.size() && script_[played_].at + shift == now;
+    };
     for (; is_next() && !script_[played_].is_post(); ++played_) {
       const TapEvent& done = script_[played_];
       playback.tell(done.flow, done.kind == TapEvent::Kind::kAcknowledged, done.count, now);

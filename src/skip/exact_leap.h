@@ -35,8 +35,8 @@ class ExactLeap {
   int64_t make(Time limit);
 
  private:
-  // An application's queue pair. Its NIC cannot tell when posts come to a long enough backlog. If it
-  // has none, they must come just as they did.
+  // An application's queue pair. Its NIC cannot tell when posts come to a long enough backlog. If
+  // it has none, they must come just as they did.
   struct Fed {
     FlowId flow;
     int64_t messages;  // In a period, as are the bytes.

@@ -15,7 +15,7 @@ FabricState::FabricState(Fabric& fabric)
       nodes_(static_cast<NodeId>(fabric.scenario().topology.nodes().size())),
       size_(4 * fabric.scenario().topology.links().size()) {}
 
-Tap& FabricState::tap_at(NodeId host) {
+NicTap& FabricState::tap_at(NodeId host) {
   tap_of_node_.resize(nodes_);
   if (tap_of_node_[host] == nullptr)
     fabric_.change_nic(host, [&](Nic& nic) { tap_of_node_[host] = &taps_.emplace_back(nic); });
@@ -30,7 +30,8 @@ bool FabricState::has_applications(const Nic& nic) const {
 
 bool FabricState::has_lossy_link() const {
   for (NodeId id = 0; id < nodes_; ++id) {
-    if (std::ranges::any_of(fabric_.node(id).ports(), &Impairment::loses_at_random, &Port::impairment))
+    if (std::ranges::any_of(fabric_.node(id).ports(), &Impairment::loses_at_random,
+                            &Port::impairment))
       return true;
   }
   return false;

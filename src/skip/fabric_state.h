@@ -6,7 +6,7 @@
 
 #include "fabric/fabric.h"
 #include "results/skipping.h"
-#include "skip/tap.h"
+#include "skip/nic_tap.h"
 
 namespace rocelab {
 
@@ -39,23 +39,24 @@ class FabricState {
   RcSender& sender_of(FlowId flow) const;
   const FlowSpec& spec_of(FlowId flow) const { return fabric_.flows().specs()[flow]; }
   bool has_application(FlowId flow) const { return !spec_of(flow).chunk.is_zero(); }
-  Tap& tap_of(FlowId flow, bool at_source) {
+  NicTap& tap_of(FlowId flow, bool at_source) {
     return tap_at(at_source ? spec_of(flow).source : spec_of(flow).destination);
   }
 
   bool has_applications(const Nic& nic) const;
   bool has_lossy_link() const;
 
-  Tap& tap_at(NodeId host);
-  std::deque<Tap>& taps() { return taps_; }
+  NicTap& tap_at(NodeId host);
+  std::deque<NicTap>& taps() { return taps_; }
   // Whether applications are still ahead of some NIC.
-  bool has_debts() const { return std::ranges::any_of(taps_, &Tap::has_debts); }
+  bool has_debts() const { return std::ranges::any_of(taps_, &NicTap::has_debts); }
 
   // Payload that no packet carried.
   void credit(FlowId flow, Bytes payload, Skipping::Stretch time);
   // The report draws its round trip in that time as it last was.
   void stand_still(FlowId flow, Skipping::Stretch time);
-  // For after the walk's own changes, and the senders'. It returns the hops that the leap stood for.
+  // For after the walk's own changes, and the senders'. It returns the hops that the leap stood
+  // for.
   int64_t finish_leap(const Snapshot& earlier, const Snapshot& later, Duration length);
 
  private:
@@ -69,8 +70,8 @@ class FabricState {
   uint64_t size_;
   uint64_t senders_ = 0;
   std::string_view refusal_;
-  std::deque<Tap> taps_;
-  std::vector<Tap*> tap_of_node_;
+  std::deque<NicTap> taps_;
+  std::vector<NicTap*> tap_of_node_;
 };
 
 }  // namespace rocelab

@@ -11,11 +11,12 @@ constexpr Duration kLeastQuiet = 50_us;
 constexpr size_t kLongestJournal = 4096;
 
 // Whether its completions since `from` each had their like one period earlier.
-bool keeps_rhythm(const Tap& tap, Duration period, Time from, Time now) {
+bool keeps_rhythm(const NicTap& tap, Duration period, Time from, Time now) {
   const std::vector<TapEvent>& journal = tap.journal();
   auto later = journal.rbegin();
-  auto earlier = std::ranges::partition_point(journal.rbegin(), journal.rend(),
-                                              [&](const TapEvent& one) { return one.at >= now - period; });
+  auto earlier =
+      std::ranges::partition_point(journal.rbegin(), journal.rend(),
+                                   [&](const TapEvent& one) { return one.at >= now - period; });
   for (;; ++later, ++earlier) {
     later = std::find_if_not(later, journal.rend(), std::mem_fn(&TapEvent::is_post));
     earlier = std::find_if_not(earlier, journal.rend(), std::mem_fn(&TapEvent::is_post));
@@ -61,7 +62,7 @@ void PeriodSearch::begin_listening(Time limit) {
 void PeriodSearch::listen() {
   const uint64_t letters = state_.fabric().engine().letters();
   next_look_ = letters + std::max((letters - listened_from_) / 4, state_.size());
-  const auto is_full = [](const Tap* tap) { return tap->journal().size() > kLongestJournal; };
+  const auto is_full = [](const NicTap* tap) { return tap->journal().size() > kLongestJournal; };
   if (commands_ != state_.fabric().commands_done() || std::ranges::any_of(taps_, is_full) ||
       letters - listened_from_ > 256 * (state_.size() + 1000))
     return rest(false);
@@ -74,13 +75,13 @@ void PeriodSearch::listen() {
   stop_ = state_.now() + period_;
 }
 
-// The rhythm must have held through the last third of the time, so one that is mistaken for another's
-// is not tried again and again.
+// The rhythm must have held through the last third of the time, so one that is mistaken for
+// another's is not tried again and again.
 std::optional<Duration> PeriodSearch::find_rhythm() {
   const Time now = state_.now();
   const Duration heard = now - *listening_since_;
   const auto is_done = [](const TapEvent& event) { return !event.is_post(); };
-  const auto lead = std::ranges::find_if(taps_, [&](const Tap* tap) {
+  const auto lead = std::ranges::find_if(taps_, [&](const NicTap* tap) {
     const auto last = std::ranges::find_if(tap->journal().rbegin(), tap->journal().rend(), is_done);
     return last != tap->journal().rend() && last->at >= now - heard / 2;
   });
@@ -91,7 +92,7 @@ std::optional<Duration> PeriodSearch::find_rhythm() {
     const Duration period = last->at - earlier->at;
     if (period * 2 > heard) break;
     if (period.is_zero() || !last->is_like(*earlier, period)) continue;
-    const auto breaker = std::ranges::find_if_not(taps_, [&](const Tap* tap) {
+    const auto breaker = std::ranges::find_if_not(taps_, [&](const NicTap* tap) {
       return keeps_rhythm(*tap, period, now - std::max(period, heard / 3), now);
     });
     if (breaker == taps_.end()) return period;
@@ -101,7 +102,8 @@ std::optional<Duration> PeriodSearch::find_rhythm() {
 }
 
 int64_t PeriodSearch::compare(Time limit) {
-  if (stop_ >= limit || !state_.fabric().has_events() || commands_ != state_.fabric().commands_done()) {
+  if (stop_ >= limit || !state_.fabric().has_events() ||
+      commands_ != state_.fabric().commands_done()) {
     rest(false);
     return 0;
   }
@@ -126,7 +128,7 @@ int64_t PeriodSearch::compare(Time limit) {
 
 void PeriodSearch::rest(bool has_gained) {
   failures_ = has_gained ? 0 : failures_ + 1;
-  for (Tap* const tap : std::exchange(taps_, {})) tap->keep_journal(false);
+  for (NicTap* const tap : std::exchange(taps_, {})) tap->keep_journal(false);
   for (const FlowId flow : std::exchange(plain_, {}))
     state_.fabric().listen(flow, state_.spec_of(flow).source, {});
   listening_since_.reset();

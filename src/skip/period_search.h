@@ -42,7 +42,7 @@ class PeriodSearch {
   uint64_t listened_from_ = 0;
   uint64_t commands_ = 0;
   std::vector<FlowId> plain_;
-  std::vector<Tap*> taps_;  // The first is the one that last broke a rhythm.
+  std::vector<NicTap*> taps_;  // The first is the one that last broke a rhythm.
   std::vector<FlowId> working_;
   std::optional<PeriodEnd> start_;
   Duration period_;

@@ -9,7 +9,8 @@ Playback::Playback(FabricState& state)
       stopped_at_(fabric_.now()),
       timers_(first_bus_ + fabric_.buses().size(), Time::never()) {
   for (const Engine::Lifted& one : fabric_.engine().lift_letters()) {
-    const bool is_frame = one.to < first_bus_ && one.letter.inlet() < fabric_.node(one.to).port_count();
+    const bool is_frame =
+        one.to < first_bus_ && one.letter.inlet() < fabric_.node(one.to).port_count();
     is_frame ? frames_.push_back(one) : events_.push(one);
   }
   for (const Nic* const nic : fabric_.hosts()) follow_timer(nic->id());
@@ -71,8 +72,7 @@ void Playback::handle(const Engine::Lifted& event) {
       while (application->timer() <= now) application->on_timer(*this, now);
   } else {
     const auto& rung = event.letter.as<Doorbell>();
-    posts_.push_back(
-        {now, rung.flow, TapEvent::Kind::kRung, rung.is_last, rung.count, rung.size});
+    posts_.push_back({now, rung.flow, TapEvent::Kind::kRung, rung.is_last, rung.count, rung.size});
     return;
   }
   follow_timer(event.to);

@@ -1,5 +1,5 @@
-// Runs the applications while the fabric stands still. A leap says when their messages are done, and
-// hears what they post. It needs to know nothing else of them, so it serves any job.
+// Runs the applications while the fabric stands still. A leap says when their messages are done,
+// and hears what they post. It needs to know nothing else of them, so it serves any job.
 #pragma once
 
 #include <queue>

@@ -11,7 +11,8 @@ Duration in_whole_ns(Duration length) { return Duration::from_ns(length.ns()); }
 SteadyLeap::SteadyLeap(FabricState& state, const FabricState::Snapshot& earlier,
                        const FabricState::Snapshot& later, std::span<const Flow> flows)
     : state_(state), earlier_(earlier), later_(later) {
-  for (const Flow& flow : flows) state.has_application(flow.id) ? add_fed(flow) : plain_.push_back(flow);
+  for (const Flow& flow : flows)
+    state.has_application(flow.id) ? add_fed(flow) : plain_.push_back(flow);
   agenda_ = DueTree(static_cast<uint32_t>(std::max<size_t>(fed_.size(), 1)));
 }
 
@@ -30,7 +31,8 @@ void SteadyLeap::add_fed(const Flow& flow) {
       state_.fabric().flows().connections()[flow.id].receiver().completed() - sender.completed();
   fed.to_arrive = fed.unanswered;
   fed.to_arrive.remove_first(arrived);
-  fed.reserve = std::max<int64_t>(std::min(fed.begun, fed.habits.least_outstanding - 1) - arrived, 0);
+  fed.reserve =
+      std::max<int64_t>(std::min(fed.begun, fed.habits.least_outstanding - 1) - arrived, 0);
 }
 
 Duration SteadyLeap::room(Time limit) const {
@@ -38,7 +40,8 @@ Duration SteadyLeap::room(Time limit) const {
   Duration room = std::min(std::min(limit, later_.walk.deadline(false)) - state_.now(), 2_s);
   for (const Flow& flow : plain_) {
     const Bytes left = state_.sender_of(flow.id).backlog().to_send - kLargestMtu * 2;
-    if (left < bytes_sent_in(room, flow.rate)) room = time_to_send(std::max(left, Bytes()), flow.rate);
+    if (left < bytes_sent_in(room, flow.rate))
+      room = time_to_send(std::max(left, Bytes()), flow.rate);
   }
   return in_whole_ns(room);
 }
@@ -132,7 +135,8 @@ bool SteadyLeap::take_posts(Playback& playback, bool is_ending) {
 void SteadyLeap::respool(const Fed& fed, Skipping::Stretch time) {
   const FlowId flow = fed.flow.id;
   for (const bool is_own : {true, false})
-    state_.tap_of(flow, is_own).owe(flow, is_own, std::max<int64_t>(fed.begun - fed.unanswered.messages(), 0));
+    state_.tap_of(flow, is_own)
+        .owe(flow, is_own, std::max<int64_t>(fed.begun - fed.unanswered.messages(), 0));
   LeapBacklog unsent = fed.unanswered;
   unsent.remove_first(fed.begun);
   state_.credit(flow, fed.posted - unsent.bytes(), time);
@@ -153,7 +157,7 @@ void SteadyLeap::move_controllers(Duration length) {
     nic->hide_from_controllers(length, sent - before[at].first, received - before[at].second);
     ++at;
   }
-  for (Tap& tap : state_.taps()) tap.hide(length);
+  for (NicTap& tap : state_.taps()) tap.hide(length);
   const auto hide = [&](FlowId flow) {
     state_.sender_of(flow).hide_from_controller(length, from + length);
     state_.stand_still(flow, {from, from + length});

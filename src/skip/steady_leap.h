@@ -35,8 +35,8 @@ class SteadyLeap {
   struct Fed {
     Flow flow;
     SendingHabits habits;
-    int64_t begun = 0;        // The messages that stand still in the fabric.
-    int64_t reserve = 0;      // So many stay to come, so that a transfer ends with real packets.
+    int64_t begun = 0;         // The messages that stand still in the fabric.
+    int64_t reserve = 0;       // So many stay to come, so that a transfer ends with real packets.
     LeapBacklog unanswered{};  // As its application sees them.
     LeapBacklog to_arrive{};
     Bytes posted{};  // What the NIC has yet to begin, with all that was posted in the leap.

@@ -26,9 +26,8 @@ SteadyRates::SteadyRates(std::span<const RateSample> flows, Duration window)
 void SteadyRates::form_teams(std::span<const RateSample> flows) {
   std::vector<size_t> order(flows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t at) {
-    return std::pair(flows[at].messages > 0, flows[at].mean);
-  });
+  std::ranges::stable_sort(
+      order, {}, [&](size_t at) { return std::pair(flows[at].messages > 0, flows[at].mean); });
   const RateSample* first = nullptr;
   for (const size_t at : order) {
     const RateSample& flow = flows[at];

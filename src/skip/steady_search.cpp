@@ -117,10 +117,13 @@ std::string_view SteadySearch::obstacle() {
   if (mark.settled < kLeastWatched && !state_.find_working(mark.at, true, working))
     return kFlowsChange;
   // Rates can be steady while a queue fills, until it marks, pauses or drops.
-  const auto has_not_grown = [](const Mark& a, const Mark& b) { return b.queued < a.queued + 8_KB; };
+  const auto has_not_grown = [](const Mark& a, const Mark& b) {
+    return b.queued < a.queued + 8_KB;
+  };
   if (std::ranges::adjacent_find(marks_, has_not_grown) == marks_.end()) return kRatesChange;
   const auto runs_dry = [&](FlowId flow) {
-    return state_.has_application(flow) && state_.tap_of(flow, true).habits_of(flow).least_outstanding == 0;
+    return state_.has_application(flow) &&
+           state_.tap_of(flow, true).habits_of(flow).least_outstanding == 0;
   };
   // A sample can miss a lost last packet, which is rare and costs a whole timeout.
   if (std::ranges::any_of(flows_, runs_dry) && state_.has_lossy_link())
@@ -131,14 +134,16 @@ std::string_view SteadySearch::obstacle() {
 int64_t SteadySearch::leap(std::span<const RateSample> flows, Time limit) {
   const Mark& mark = marks_.back();
   const SteadyRates rates(flows, mark.settled - marks_.front().settled);
-  const Duration wanted = std::min(rates.reach() - skipped_, (mark.settled + skipped_) * kLeapGrowth);
+  const Duration wanted =
+      std::min(rates.reach() - skipped_, (mark.settled + skipped_) * kLeapGrowth);
   if (wanted < mark.settled / 3) {
     ++doubts_.obstacles[kRatesChange];
     return 0;
   }
   std::vector<SteadyLeap::Flow> moving;
   for (size_t at = 0; at < flows.size(); ++at) moving.push_back({flows_[at], rates.rate_of(at)});
-  const auto oldest = std::ranges::find_if(marks_, [](const Mark& one) { return one.snapshot.has_value(); });
+  const auto oldest =
+      std::ranges::find_if(marks_, [](const Mark& one) { return one.snapshot.has_value(); });
   SteadyLeap leap(state_, *oldest->snapshot, *mark.snapshot, moving);
   const Duration length = std::min(wanted, leap.room(limit));
   if (length < mark.settled / 8) return 0;
@@ -182,7 +187,7 @@ void SteadySearch::plan_next(Duration after) {
 void SteadySearch::rest(std::string_view obstacle) {
   if (!obstacle.empty()) ++doubts_.obstacles[obstacle];
   failures_ = obstacle.empty() ? 0 : failures_ + 1;
-  for (Tap* const tap : std::exchange(taps_, {})) tap->keep_habits(false, hidden_);
+  for (NicTap* const tap : std::exchange(taps_, {})) tap->keep_habits(false, hidden_);
   since_.reset();
   marks_.clear();
   marks_made_ = 0;

@@ -77,7 +77,7 @@ class SteadySearch {
   Duration hidden_;   // All leaps.
   Duration skipped_;  // Those since `since_`.
   std::optional<LastLeap> last_leap_;
-  std::vector<Tap*> taps_;
+  std::vector<NicTap*> taps_;
   SteadyDoubts doubts_;
 };
 

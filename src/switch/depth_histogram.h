@@ -56,10 +56,9 @@ class DepthHistogram {
     const Duration span = std::max(end, since_) - start;
     if (whole.max_.is_zero() || span <= Duration()) return {};
 
-    DepthSummary summary{
-        .mean = Bytes::from(static_cast<int64_t>(whole.area_ / span.ps())),
-        .p99 = {},
-        .max = whole.max_};
+    DepthSummary summary{.mean = Bytes::from(static_cast<int64_t>(whole.area_ / span.ps())),
+                         .p99 = {},
+                         .max = whole.max_};
     Duration above = span / 100;
     for (size_t bucket = whole.buckets_.size() - 1; bucket > 0; --bucket) {
       const Duration held = whole.buckets_[bucket];

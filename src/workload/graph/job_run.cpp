@@ -71,8 +71,9 @@ JobRun::JobRun(const GraphJob& job, const CarrierPlan& plan, Nvlinks& nvlinks, c
   std::vector<std::vector<FlowId>> sent(servers_.size());
   for (FlowId flow = 0; flow < plan.flows.size(); ++flow)
     sent[plan.flows[flow].source.server].push_back(flow);
-  std::vector<std::unique_ptr<Carrier>> carriers =
-      setup.middleman != nullptr ? setup.middleman->make_carriers(*this) : plan.make_carriers(hosts);
+  std::vector<std::unique_ptr<Carrier>> carriers = setup.middleman != nullptr
+                                                       ? setup.middleman->make_carriers(*this)
+                                                       : plan.make_carriers(hosts);
   for (size_t server = 0; server < servers_.size(); ++server)
     servers_[server].use(std::move(carriers[server]), std::move(sent[server]));
 }
@@ -113,7 +114,8 @@ JobTimes JobRun::times() const {
       TimeSpent& spent = times.ranks.emplace_back();
       add_share(spent, rank.spent, rank.runner.steps_done());
       spent.bubble += times.step - step_of(rank);
-      times.doubt = std::max(times.doubt, step_of(rank) + rank.step_doubt / rank.runner.steps_done() - times.step);
+      times.doubt = std::max(
+          times.doubt, step_of(rank) + rank.step_doubt / rank.runner.steps_done() - times.step);
     }
     for (const auto part : {&JobBytes::operands, &JobBytes::network, &JobBytes::nvlink})
       add_share(times.bytes.*part, server.bytes_of_steps().*part, server.steps_done());

@@ -72,7 +72,8 @@ void RankRunner::note_doubt(const RankTask& task, Time now) {
   if (doubt.is_zero()) return;
   const Operation& operation = *task.operation;
   pass_on_doubt(*task.pass, task.graph->after_end_of(task.index()), now + doubt);
-  if (operation.stream != Operation::kNoStream) streams_[operation.stream].latest_free = now + doubt;
+  if (operation.stream != Operation::kNoStream)
+    streams_[operation.stream].latest_free = now + doubt;
   if (!operation.is_detached) latest_awaited_ = std::max(latest_awaited_, now + doubt);
   latest_end_ = std::max(latest_end_, now + doubt);
 }
@@ -123,8 +124,10 @@ RankTask& RankRunner::begin(const Ready& ready, Time now) {
   task.own.rank = rank_;
   if (latest_end_ > now) {
     const GraphPass& pass = *ready.pass;
-    Time latest = std::max({now, pass.latest_open, pass.latest.empty() ? now : pass.latest[ready.index]});
-    if (operation.stream != Operation::kNoStream) latest = std::max(latest, streams_[operation.stream].latest_free);
+    Time latest =
+        std::max({now, pass.latest_open, pass.latest.empty() ? now : pass.latest[ready.index]});
+    if (operation.stream != Operation::kNoStream)
+      latest = std::max(latest, streams_[operation.stream].latest_free);
     task.own.doubt = latest - now;
     pass_on_doubt(*ready.pass, task.graph->after_start_of(ready.index), latest);
   }

@@ -17,7 +17,7 @@ struct RankArrival {
 };
 
 struct GraphPass;
-struct Transfer;
+struct JobTransfer;
 
 struct RankTask {
   const OperationGraph* graph = nullptr;
@@ -33,7 +33,7 @@ struct RankTask {
   // This belongs to its RankRunner.
   GraphPass* pass = nullptr;
   // These are for the reuse of times. The doubt is what the task itself adds.
-  Transfer* transfer = nullptr;
+  JobTransfer* transfer = nullptr;
   uint32_t party = 0;
   Duration doubt{};
 

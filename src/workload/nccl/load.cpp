@@ -38,23 +38,26 @@ TransferLoad nccl_load_of(const NcclConnections& connections, const RankTask& ta
   };
   TransferLoad load;
   if (operation.kind == Operation::Kind::kSend) {
-    const NcclConnections::Pair& pair = connections.pairs().at({task.group, task.rank(), task.peer});
-    add_nccl_messages(connections, *pair.hop,
-                      nccl_send_messages(operation.size, 1, layout.channels_a_peer, layout.settings),
-                      load);
+    const NcclConnections::Pair& pair =
+        connections.pairs().at({task.group, task.rank(), task.peer});
+    add_nccl_messages(
+        connections, *pair.hop,
+        nccl_send_messages(operation.size, 1, layout.channels_a_peer, layout.settings), load);
     const bool is_relayed = pair.relay != task.rank();
-    load.payloads.push_back({server_of(task.rank()), operation.size, is_relayed ? operation.size : Bytes()});
+    load.payloads.push_back(
+        {server_of(task.rank()), operation.size, is_relayed ? operation.size : Bytes()});
     if (is_relayed) load.nvlinks.push_back({task.rank(), operation.size});
     return load;
   }
   NcclExchange exchange;
   for (uint32_t node = 0; node < layout.nodes.size(); ++node) {
     plan_nccl_exchange(layout, node, operation, exchange);
-    load.payloads.push_back(
-        {server_of(layout.ranks[layout.nodes[node].members[0]]), exchange.network, exchange.nvlink});
+    load.payloads.push_back({server_of(layout.ranks[layout.nodes[node].members[0]]),
+                             exchange.network, exchange.nvlink});
     std::set<uint32_t> ranks;
     for (const NcclStage& stage : exchange.stages) {
-      for (const NcclHop& hop : stage.outputs) add_nccl_messages(connections, hop, stage.messages, load);
+      for (const NcclHop& hop : stage.outputs)
+        add_nccl_messages(connections, hop, stage.messages, load);
       if (!exchange.nvlink_load.is_zero() && ranks.insert(stage.rank).second)
         load.nvlinks.push_back({stage.rank, exchange.nvlink_load});
     }

@@ -85,7 +85,9 @@ class NcclPlan final : public CarrierPlan {
     return {std::make_move_iterator(carriers.begin()), std::make_move_iterator(carriers.end())};
   }
 
-  TransferLoad load_of(const RankTask& task) const override { return nccl_load_of(connections_, task); }
+  TransferLoad load_of(const RankTask& task) const override {
+    return nccl_load_of(connections_, task);
+  }
 
  private:
   const Placement& placement_;

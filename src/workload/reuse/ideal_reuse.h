@@ -22,7 +22,8 @@ class IdealReuse final : private ReusedNetwork {
       const Bytes on_wire = (size + route.overhead * divide_up(size, route.mtu)) * count;
       times[route.out] += time_to_send(on_wire, route.out_speed);
       times[route.in] += time_to_send(on_wire, route.in_speed);
-      for (const IdealRoute::Hop& hop : route.between) times[hop.port] += time_to_send(on_wire, hop.speed);
+      for (const IdealRoute::Hop& hop : route.between)
+        times[hop.port] += time_to_send(on_wire, hop.speed);
     }
     Footprint footprint;
     for (const auto& [link, time] : times) footprint.uses.push_back({link, time});

@@ -15,20 +15,20 @@ class LinkSharing {
 
   // Each returns the others that now have, or until now had, a crowded link in common with it.
   // That lasts until the next call.
-  const std::vector<Transfer*>& add(Transfer& transfer) { return change(transfer, true); }
-  const std::vector<Transfer*>& remove(Transfer& transfer) { return change(transfer, false); }
-  double slowdown_of(const Transfer& transfer) const;
+  const std::vector<JobTransfer*>& add(JobTransfer& transfer) { return change(transfer, true); }
+  const std::vector<JobTransfer*>& remove(JobTransfer& transfer) { return change(transfer, false); }
+  double slowdown_of(const JobTransfer& transfer) const;
 
  private:
   struct Link {
     double demand = 0;
-    std::vector<Transfer*> transfers;
+    std::vector<JobTransfer*> transfers;
   };
 
-  const std::vector<Transfer*>& change(Transfer& transfer, bool adds);
+  const std::vector<JobTransfer*>& change(JobTransfer& transfer, bool adds);
 
   std::vector<Link> links_;
-  std::vector<Transfer*> neighbours_;
+  std::vector<JobTransfer*> neighbours_;
   std::vector<bool> is_listed_;  // By seat.
 };
 

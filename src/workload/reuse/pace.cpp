@@ -14,7 +14,8 @@ double TransferPace::error(bool is_shared) const {
   return is_checked_[kind] ? kLeastError + kMargin * misses_[kind] : misses_[kind];
 }
 
-// The paces move half way to the nearest pair that would have forecast this sample (Kaczmarz, 1937).
+// The paces move half way to the nearest pair that would have forecast this sample (Kaczmarz,
+// 1937).
 bool TransferPace::learn(Effort effort) {
   constexpr int64_t kUncheckedReuses = 8;
   constexpr double kCloseMiss = 0.02;
@@ -34,7 +35,9 @@ bool TransferPace::learn(Effort effort) {
     const double step = (1 - progress) * shares[kind] / norm * (is_checked_[kind] ? 0.5 : 0.75);
     whole_[kind] = all.scaled(1 / std::max(pace + step, pace / 4));
     if (shares[kind] < 0.2) continue;
-    misses_[kind] = std::exchange(is_checked_[kind], true) ? std::max(miss, (miss + 2 * misses_[kind]) / 3) : miss;
+    misses_[kind] = std::exchange(is_checked_[kind], true)
+                        ? std::max(miss, (miss + 2 * misses_[kind]) / 3)
+                        : miss;
   }
   reuses_left_ = transfers_ * (miss < kCloseMiss ? 16 : 4);
   return true;

@@ -12,18 +12,18 @@ constexpr Duration kNvlinkSlice = 20_us;
 // Progress is a sum of rounded times.
 constexpr double kNearly = 1e-7;
 
-double done_at(const Transfer& transfer, size_t party) {
+double done_at(const JobTransfer& transfer, size_t party) {
   return transfer.kind->done_at.empty() ? 1 : transfer.kind->done_at[party];
 }
 
-Nvlink& nvlink_of(const Transfer& transfer, uint32_t rank) {
+Nvlink& nvlink_of(const JobTransfer& transfer, uint32_t rank) {
   JobRun& run = transfer.parties[0].carrier->run();
   return run.servers()[rank / run.job().ranks_a_server()].nvlink_of(rank);
 }
 
 }  // namespace
 
-void TransferReuse::start(Transfer& transfer, Time now) {
+void TransferReuse::start(JobTransfer& transfer, Time now) {
   if (const RankTask* const first = transfer.parties[0].task)
     transfer.kind = &kind_for(*transfer.lane, transfer.parties[0].carrier->run(), *first);
   TransferKind& kind = *transfer.kind;
@@ -38,25 +38,27 @@ void TransferReuse::start(Transfer& transfer, Time now) {
   transfer.is_running = true;
   transfer.start = transfer.reckoned_until = std::max(now, transfer.lane->free_at);
   transfer.demand = 1 / std::max(kind.busiest, kind.pace.whole(false)).seconds();
-  const std::vector<Transfer*>& neighbours = sharing_.add(transfer);
+  const std::vector<JobTransfer*>& neighbours = sharing_.add(transfer);
   transfer.slowdown = sharing_.slowdown_of(transfer);
   choose_way(transfer, neighbours, now);
-  if (transfer.way != Transfer::Way::kReused) {
+  if (transfer.way != JobTransfer::Way::kReused) {
     for (const TransferLoad::Messages& some : kind.load.messages)
       transfer.busy_before.push_back(kind.run->use_of(some.flow).busy);
   } else if (!kind.load.nvlinks.empty()) {
-    const auto& [rank, size] = std::ranges::max(kind.load.nvlinks, {}, &TransferLoad::OnNvlink::size);
+    const auto& [rank, size] =
+        std::ranges::max(kind.load.nvlinks, {}, &TransferLoad::OnNvlink::size);
     transfer.nvlink_slices = divide_up(nvlink_of(transfer, rank).time_for(size), kNvlinkSlice);
   }
-  for (Transfer* const other : neighbours) follow_slowdown(*other, now);
-  if (transfer.way == Transfer::Way::kReused && transfer.parties[0].task->operation->kind == Operation::Kind::kSend) {
+  for (JobTransfer* const other : neighbours) follow_slowdown(*other, now);
+  if (transfer.way == JobTransfer::Way::kReused &&
+      transfer.parties[0].task->operation->kind == Operation::Kind::kSend) {
     transfer.parties[0].task->partner = transfer.parties[1].task->own;
     transfer.parties[1].task->partner = transfer.parties[0].task->own;
   }
   plan(transfer);
 }
 
-void TransferReuse::reckon(Transfer& transfer, Time now) {
+void TransferReuse::reckon(JobTransfer& transfer, Time now) {
   if (now <= transfer.reckoned_until) return;
   const Duration time = now - std::exchange(transfer.reckoned_until, now);
   if (transfer.slowdown == 1) {
@@ -67,21 +69,24 @@ void TransferReuse::reckon(Transfer& transfer, Time now) {
   }
 }
 
-void TransferReuse::follow_slowdown(Transfer& transfer, Time now) {
+void TransferReuse::follow_slowdown(JobTransfer& transfer, Time now) {
   reckon(transfer, now);
   transfer.slowdown = sharing_.slowdown_of(transfer);
   plan(transfer);
 }
 
-void TransferReuse::plan(Transfer& transfer) {
+void TransferReuse::plan(JobTransfer& transfer) {
   double next = 2;
-  for (size_t at = 0; transfer.way != Transfer::Way::kInFull && at < transfer.parties.size(); ++at) {
-    const Transfer::Party& party = transfer.parties[at];
-    if (!party.is_finished && (transfer.way == Transfer::Way::kReused || party.carried_at != Time::never()))
+  for (size_t at = 0; transfer.way != JobTransfer::Way::kInFull && at < transfer.parties.size();
+       ++at) {
+    const JobTransfer::Party& party = transfer.parties[at];
+    if (!party.is_finished &&
+        (transfer.way == JobTransfer::Way::kReused || party.carried_at != Time::never()))
       next = std::min(next, done_at(transfer, at));
   }
   if (transfer.nvlink_slices_done < transfer.nvlink_slices)
-    next = std::min(next, static_cast<double>(transfer.nvlink_slices_done) / static_cast<double>(transfer.nvlink_slices));
+    next = std::min(next, static_cast<double>(transfer.nvlink_slices_done) /
+                              static_cast<double>(transfer.nvlink_slices));
   if (next > 1) return agenda_.set(transfer.seat, Time::never());
   const TransferPace& pace = transfer.kind->pace;
   const double left = std::max(next - pace.progress_of(transfer.effort), 0.0);
@@ -95,23 +100,25 @@ void TransferReuse::on_timer(Time now) {
   timekeeper_->wake(agenda_.earliest());
 }
 
-void TransferReuse::advance(Transfer& transfer, Time now) {
+void TransferReuse::advance(JobTransfer& transfer, Time now) {
   reckon(transfer, now);
   const double progress = transfer.kind->pace.progress_of(transfer.effort) + kNearly;
   take_nvlink(transfer, progress, now);
   for (size_t at = 0; at < transfer.parties.size(); ++at) {
-    Transfer::Party& party = transfer.parties[at];
-    const bool is_reused = transfer.way == Transfer::Way::kReused;
-    if (!party.is_finished && (is_reused || party.carried_at != Time::never()) && progress >= done_at(transfer, at))
+    JobTransfer::Party& party = transfer.parties[at];
+    const bool is_reused = transfer.way == JobTransfer::Way::kReused;
+    if (!party.is_finished && (is_reused || party.carried_at != Time::never()) &&
+        progress >= done_at(transfer, at))
       finish(transfer, party, is_reused ? now : std::max(party.carried_at, now));
   }
   transfer.finished == transfer.parties.size() ? close(transfer, now) : plan(transfer);
 }
 
 // The load is spread over the transfer, so that others on NVLink feel it as they would.
-void TransferReuse::take_nvlink(Transfer& transfer, double progress, Time now) {
+void TransferReuse::take_nvlink(JobTransfer& transfer, double progress, Time now) {
   for (; transfer.nvlink_slices_done < transfer.nvlink_slices &&
-         static_cast<double>(transfer.nvlink_slices_done) <= progress * static_cast<double>(transfer.nvlink_slices);
+         static_cast<double>(transfer.nvlink_slices_done) <=
+             progress * static_cast<double>(transfer.nvlink_slices);
        ++transfer.nvlink_slices_done) {
     for (const auto& [rank, size] : transfer.kind->load.nvlinks) {
       Nvlink& link = nvlink_of(transfer, rank);
@@ -121,10 +128,10 @@ void TransferReuse::take_nvlink(Transfer& transfer, double progress, Time now) {
 }
 
 void TransferReuse::on_carried(RankTask& task, Time at, Time now) {
-  Transfer& transfer = *task.transfer;
-  Transfer::Party& party = transfer.parties[task.party];
+  JobTransfer& transfer = *task.transfer;
+  JobTransfer::Party& party = transfer.parties[task.party];
   party.carried_at = at;
-  if (transfer.way == Transfer::Way::kMixed) {
+  if (transfer.way == JobTransfer::Way::kMixed) {
     reckon(transfer, now);
     return plan(transfer);
   }
@@ -132,18 +139,19 @@ void TransferReuse::on_carried(RankTask& task, Time at, Time now) {
   if (transfer.finished == transfer.parties.size()) close(transfer, now);
 }
 
-void TransferReuse::finish(Transfer& transfer, Transfer::Party& party, Time at) {
+void TransferReuse::finish(JobTransfer& transfer, JobTransfer::Party& party, Time at) {
   RankTask& task = *std::exchange(party.task, nullptr);
-  if (transfer.way != Transfer::Way::kInFull) {
+  if (transfer.way != JobTransfer::Way::kInFull) {
     const TransferKind& kind = *transfer.kind;
-    const bool is_reused = transfer.way == Transfer::Way::kReused;
+    const bool is_reused = transfer.way == JobTransfer::Way::kReused;
     task.doubt = transfer.time_shared.scaled(kind.pace.error(true));
     if (is_reused) task.doubt += transfer.effort.alone.scaled(kind.pace.error(false));
     // The network changed under it, which it was slowed too much to foresee.
     if (is_reused && kind.epoch != network_.epoch()) task.doubt = at - transfer.start;
     if (!kind.run->job().rows.empty())
       worst_error_ = std::max(worst_error_, ratio(task.doubt, std::max(at - transfer.start, 1_ns)));
-    if (is_reused && transfer.finished == 0) count_as_sent(transfer, task.operation->parallelism, at);
+    if (is_reused && transfer.finished == 0)
+      count_as_sent(transfer, task.operation->parallelism, at);
   }
   party.is_finished = true;
   ++transfer.finished;
@@ -151,7 +159,7 @@ void TransferReuse::finish(Transfer& transfer, Transfer::Party& party, Time at) 
   party.carrier->end(task, at);
 }
 
-void TransferReuse::count_as_sent(const Transfer& transfer, Parallelism parallelism, Time end) {
+void TransferReuse::count_as_sent(const JobTransfer& transfer, Parallelism parallelism, Time end) {
   JobRun& run = transfer.parties[0].carrier->run();
   const TransferKind& kind = *transfer.kind;
   for (const TransferLoad::Payload& payload : kind.load.payloads) {
@@ -159,7 +167,8 @@ void TransferReuse::count_as_sent(const Transfer& transfer, Parallelism parallel
     bytes.network[parallelism] += payload.network;
     bytes.nvlink[parallelism] += payload.nvlink;
   }
-  const Duration length = (end - transfer.start).scaled(1 / std::max(std::ranges::min(kind.done_at), 0.01));
+  const Duration length =
+      (end - transfer.start).scaled(1 / std::max(std::ranges::min(kind.done_at), 0.01));
   for (size_t at = 0; const TransferLoad::Messages& some : kind.load.messages) {
     QueuePairUse& use = run.use_of(some.flow);
     use.posted += some.size * some.count;
@@ -167,32 +176,33 @@ void TransferReuse::count_as_sent(const Transfer& transfer, Parallelism parallel
   }
 }
 
-void TransferReuse::learn_from(Transfer& transfer) {
+void TransferReuse::learn_from(JobTransfer& transfer) {
   TransferKind& kind = *transfer.kind;
   reckon(transfer, transfer.end);
   const Duration length = transfer.end - transfer.start;
   if (kind.epoch != network_.epoch() || length <= Duration()) return;
   samples_ += kind.pace.learn(transfer.effort) && kind.footprint.obstacle.empty() ? 1 : 0;
   kind.done_at.clear();
-  for (const Transfer::Party& party : transfer.parties)
+  for (const JobTransfer::Party& party : transfer.parties)
     kind.done_at.push_back(std::max(ratio(party.carried_at - transfer.start, length), 0.0));
   kind.busy_shares.clear();
   std::set<FlowId> seen;
   for (size_t at = 0; const TransferLoad::Messages& some : kind.load.messages) {
     const Duration busy = kind.run->use_of(some.flow).busy - transfer.busy_before[at++];
-    kind.busy_shares.push_back(seen.insert(some.flow).second ? std::min(ratio(busy, length), 1.0) : 0);
+    kind.busy_shares.push_back(seen.insert(some.flow).second ? std::min(ratio(busy, length), 1.0)
+                                                             : 0);
   }
 }
 
 // One whose packets were done before it could be followed is neither a sample nor a load.
-void TransferReuse::close(Transfer& transfer, Time now) {
+void TransferReuse::close(JobTransfer& transfer, Time now) {
   TransferLane& lane = *transfer.lane;
   transfer.is_over = true;
   lane.free_at = std::max(lane.free_at, transfer.end);
   if (transfer.is_running) {
-    if (transfer.way == Transfer::Way::kInFull) learn_from(transfer);
+    if (transfer.way == JobTransfer::Way::kInFull) learn_from(transfer);
     agenda_.set(transfer.seat, Time::never());
-    for (Transfer* const other : sharing_.remove(transfer)) follow_slowdown(*other, now);
+    for (JobTransfer* const other : sharing_.remove(transfer)) follow_slowdown(*other, now);
     seats_[transfer.seat] = nullptr;
     vacant_.push_back(transfer.seat);
     network_.on_over(transfer, 1, transfer.end);
@@ -201,10 +211,11 @@ void TransferReuse::close(Transfer& transfer, Time now) {
 }
 
 void TransferReuse::stop(Time now) {
-  for (Transfer* const transfer : seats_) {
+  for (JobTransfer* const transfer : seats_) {
     if (transfer == nullptr || now <= transfer->start) continue;
     reckon(*transfer, now);
-    network_.on_over(*transfer, std::min(transfer->kind->pace.progress_of(transfer->effort), 1.0), now);
+    network_.on_over(*transfer, std::min(transfer->kind->pace.progress_of(transfer->effort), 1.0),
+                     now);
   }
 }
 

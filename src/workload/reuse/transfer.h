@@ -38,12 +38,13 @@ struct TransferKind {
   uint64_t epoch;
   // These two are from its last sample. The first is by party: the progress at which it is done.
   std::vector<double> done_at{};
-  std::vector<double> busy_shares{};  // By entry of its load: for how much of the time the flow is busy.
+  std::vector<double>
+      busy_shares{};  // By entry of its load: for how much of the time the flow is busy.
 };
 
 struct TransferLane;
 
-struct Transfer {
+struct JobTransfer {
   enum class Way : uint8_t {
     kHeld,  // Its tasks are kept from the carrier, since its time may be reused.
     kReused,
@@ -88,9 +89,9 @@ struct Transfer {
 struct TransferLane {
   using KindKey = std::tuple<Collective::Op, Bytes, Operation::Skew, uint32_t>;
 
-  std::deque<Transfer> transfers{};
-  int64_t first = 0;                  // The number of the first of those.
-  std::array<int64_t, 2> numbers{};   // Of its next send, and its next receive.
+  std::deque<JobTransfer> transfers{};
+  int64_t first = 0;                 // The number of the first of those.
+  std::array<int64_t, 2> numbers{};  // Of its next send, and its next receive.
   std::map<KindKey, TransferKind*> kinds{};
   TransferKind* last_kind = nullptr;  // It stands for that of a receive whose send has yet to come.
   Time free_at{};

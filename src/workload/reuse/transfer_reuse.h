@@ -23,7 +23,7 @@ class ReusedNetwork {
   virtual Time next_change() const { return Time::never(); }
   virtual Footprint footprint_of(const TransferLoad& load, FlowId first_flow) = 0;
   // So much of a transfer is over, with or without packets.
-  virtual void on_over(const Transfer& /*transfer*/, double /*share*/, Time /*end*/) {}
+  virtual void on_over(const JobTransfer& /*transfer*/, double /*share*/, Time /*end*/) {}
 };
 
 class TransferReuse final : public JobRun::Middleman {
@@ -51,24 +51,24 @@ class TransferReuse final : public JobRun::Middleman {
   using LaneKey = std::tuple<const JobRun*, uint32_t, uint32_t, uint32_t>;
 
   // transfer_reuse.cpp: which transfers run in full.
-  Transfer* transfer_for(const JobRun& run, const RankTask& task);
+  JobTransfer* transfer_for(const JobRun& run, const RankTask& task);
   TransferKind& kind_for(TransferLane& lane, const JobRun& run, const RankTask& task);
-  std::string_view obstacle_to(const Transfer& transfer, Time now);
-  void run_in_full(Transfer& transfer, Time now);
+  std::string_view obstacle_to(const JobTransfer& transfer, Time now);
+  void run_in_full(JobTransfer& transfer, Time now);
   void start_next(TransferLane& lane, Time now);
-  void choose_way(Transfer& transfer, const std::vector<Transfer*>& neighbours, Time now);
+  void choose_way(JobTransfer& transfer, const std::vector<JobTransfer*>& neighbours, Time now);
 
   // reckoning.cpp: the progress of those that are running.
-  void start(Transfer& transfer, Time now);
-  static void reckon(Transfer& transfer, Time now);
-  void follow_slowdown(Transfer& transfer, Time now);
-  void plan(Transfer& transfer);
-  void advance(Transfer& transfer, Time now);
-  static void take_nvlink(Transfer& transfer, double progress, Time now);
-  void finish(Transfer& transfer, Transfer::Party& party, Time at);
-  void learn_from(Transfer& transfer);
-  static void count_as_sent(const Transfer& transfer, Parallelism parallelism, Time end);
-  void close(Transfer& transfer, Time now);
+  void start(JobTransfer& transfer, Time now);
+  static void reckon(JobTransfer& transfer, Time now);
+  void follow_slowdown(JobTransfer& transfer, Time now);
+  void plan(JobTransfer& transfer);
+  void advance(JobTransfer& transfer, Time now);
+  static void take_nvlink(JobTransfer& transfer, double progress, Time now);
+  void finish(JobTransfer& transfer, JobTransfer::Party& party, Time at);
+  void learn_from(JobTransfer& transfer);
+  static void count_as_sent(const JobTransfer& transfer, Parallelism parallelism, Time end);
+  void close(JobTransfer& transfer, Time now);
 
   ReusedNetwork& network_;
   ReusingCarrier* timekeeper_ = nullptr;
@@ -76,7 +76,7 @@ class TransferReuse final : public JobRun::Middleman {
   std::map<LaneKey, TransferLane> lanes_;
   std::list<TransferKind> kinds_;
   LinkSharing sharing_;
-  std::vector<Transfer*> seats_;  // Those that are running.
+  std::vector<JobTransfer*> seats_;  // Those that are running.
   std::vector<uint32_t> vacant_;
   DueTree agenda_;  // By seat.
   int64_t samples_ = 0;

@@ -25,8 +25,9 @@ struct TapEvent {
   bool is_post() const { return kind >= Kind::kPostedInAnswer; }
   WorkRequest request() const { return {size, count, 0, is_last}; }
   bool is_like(const TapEvent& other, Duration earlier) const {
-    return at - earlier == other.at && flow == other.flow && std::min(kind, Kind::kPosted) == other.kind &&
-           is_last == other.is_last && count == other.count && size == other.size;
+    return at - earlier == other.at && flow == other.flow &&
+           std::min(kind, Kind::kPosted) == other.kind && is_last == other.is_last &&
+           count == other.count && size == other.size;
   }
 };
 
@@ -47,9 +48,9 @@ struct SendingHabits {
   }
 };
 
-class Tap final : public Interposer, public Application {
+class NicTap final : public Interposer, public Application {
  public:
-  explicit Tap(Nic& nic);
+  explicit NicTap(Nic& nic);
 
   void on_post(FlowId flow, const WorkRequest& request, Time now) override;
   void on_done(const Listener& listener, const Completion& done, bool is_own_request,

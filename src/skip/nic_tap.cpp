@@ -1,28 +1,29 @@
-#include "skip/tap.h"
+#include "skip/nic_tap.h"
 
 namespace rocelab {
 
-Tap::Tap(Nic& nic) : nic_(nic) { nic.endpoints().add_application(*this); }
+NicTap::NicTap(Nic& nic) : nic_(nic) { nic.endpoints().add_application(*this); }
 
 // A NIC with nothing to be heard or mended pays for no call.
-void Tap::follow_needs() {
-  nic_.endpoints().interpose(keeps_journal_ || keeps_habits_ || !accounts_.empty() ? this : nullptr);
+void NicTap::follow_needs() {
+  nic_.endpoints().interpose(keeps_journal_ || keeps_habits_ || !accounts_.empty() ? this
+                                                                                   : nullptr);
 }
 
-void Tap::keep_journal(bool keeps) {
+void NicTap::keep_journal(bool keeps) {
   keeps_journal_ = keeps;
   journal_.clear();
   follow_needs();
 }
 
-void Tap::keep_habits(bool keeps, Duration hidden) {
+void NicTap::keep_habits(bool keeps, Duration hidden) {
   hidden_ = hidden;
   keeps_habits_ = keeps;
   habits_.clear();
   follow_needs();
 }
 
-void Tap::on_post(FlowId flow, const WorkRequest& request, Time now) {
+void NicTap::on_post(FlowId flow, const WorkRequest& request, Time now) {
   if (keeps_habits_ && request.count > 0) habits_[flow].note_size(request.size);
   if (!keeps_journal_) return;
   journal_.push_back({now, flow,
@@ -30,13 +31,14 @@ void Tap::on_post(FlowId flow, const WorkRequest& request, Time now) {
                       request.is_last, request.count, request.size});
 }
 
-void Tap::on_done(const Listener& listener, const Completion& done, bool is_own_request, Time now) {
+void NicTap::on_done(const Listener& listener, const Completion& done, bool is_own_request,
+                     Time now) {
   if (keeps_journal_) {
-    journal_.push_back({.at = now,
-                        .flow = done.flow,
-                        .kind = is_own_request ? TapEvent::Kind::kAcknowledged
-                                               : TapEvent::Kind::kArrived,
-                        .count = done.count});
+    journal_.push_back(
+        {.at = now,
+         .flow = done.flow,
+         .kind = is_own_request ? TapEvent::Kind::kAcknowledged : TapEvent::Kind::kArrived,
+         .count = done.count});
   }
   if (keeps_habits_ && is_own_request) note_habits(done.flow, now);
   Completion told = done;
@@ -57,7 +59,7 @@ void Tap::on_done(const Listener& listener, const Completion& done, bool is_own_
   is_answering_ = false;
 }
 
-void Tap::note_habits(FlowId flow, Time now) {
+void NicTap::note_habits(FlowId flow, Time now) {
   const Sender* const sender = nic_.connections[flow].sender.get();
   if (sender == nullptr || !sender->is_plain_rc) return;
   SendingHabits& habits = habits_[flow];
@@ -66,16 +68,17 @@ void Tap::note_habits(FlowId flow, Time now) {
   habits.last_done = now - hidden_;
   habits.acked_then = sender->acked();
   habits.messages_then = sender->completed();
-  habits.least_outstanding = std::min(
-      habits.least_outstanding, static_cast<const RcSender*>(sender)->posted() - sender->completed());
+  habits.least_outstanding =
+      std::min(habits.least_outstanding,
+               static_cast<const RcSender*>(sender)->posted() - sender->completed());
 }
 
-void Tap::on_timer(Verbs& verbs, Time now) {
+void NicTap::on_timer(Verbs& verbs, Time now) {
   verbs.post(by_timer_.front().flow, by_timer_.front().request(), now);
   by_timer_.pop_front();
 }
 
-void Tap::tell(Verbs& verbs, FlowId flow, bool is_own_request, int64_t count, Time now) {
+void NicTap::tell(Verbs& verbs, FlowId flow, bool is_own_request, int64_t count, Time now) {
   const Connection& connection = nic_.connections[flow];
   const auto [account, is_new] = accounts_.try_emplace(key_of(flow, is_own_request));
   if (is_new) follow_needs();
@@ -88,7 +91,7 @@ void Tap::tell(Verbs& verbs, FlowId flow, bool is_own_request, int64_t count, Ti
                 is_own_request, now);
 }
 
-void Tap::owe(FlowId flow, bool is_own_request, int64_t count) {
+void NicTap::owe(FlowId flow, bool is_own_request, int64_t count) {
   const Connection& connection = nic_.connections[flow];
   if ((is_own_request ? connection.at_source : connection.at_destination).application == nullptr)
     return;
@@ -96,7 +99,7 @@ void Tap::owe(FlowId flow, bool is_own_request, int64_t count) {
   debts_ += count;
 }
 
-void Tap::post_later(const TapEvent& post) {
+void NicTap::post_later(const TapEvent& post) {
   (post.kind == TapEvent::Kind::kPostedInAnswer ? in_answer_ : by_timer_).push_back(post);
 }
 
