@@ -1,4 +1,5 @@
-add_executable(rocelab_bench lab.cpp main.cpp measure.cpp runs.cpp scaling.cpp tools.cpp)
+add_executable(rocelab_bench lab.cpp main.cpp measure.cpp ns3_ring.cpp packet_cases.cpp runs.cpp
+               scaling.cpp skip_errors.cpp skipping_cases.cpp table.cpp tools.cpp)
 target_include_directories(rocelab_bench PRIVATE . ../tests)
 target_link_libraries(rocelab_bench PRIVATE CLI11::CLI11)
 rocelab_link(rocelab_bench model runs readers)

@@ -10,6 +10,7 @@ namespace rocelab {
 struct Options {
   std::string ns3;
   std::string htsim;
+  std::string against;
   std::string data;
   std::vector<std::string> only;
   std::vector<std::string> controllers{ROCELAB_SOURCE "/controllers/ecn-aimd",
@@ -25,6 +26,8 @@ struct Options {
 };
 
 void bench_runs(const Options& options);
+void bench_ns3_ring(const Options& options);
+void bench_skip_errors(const Options& options);
 void bench_scaling(const Options& options);
 void bench_audit(const Options& options);
 void bench_configs(const Options& options);

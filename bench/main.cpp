@@ -10,8 +10,12 @@ int main(int argc, char** argv) try {
                  "A shell command that runs the ns-3 config given after it");
   app.add_option("--htsim", options.htsim,
                  "A shell command that runs the htsim traffic file given after it");
+  app.add_option("--against", options.against,
+                 "Another build of rocelab, to take turns with this one on the fat_* cases")
+      ->check(CLI::ExistingFile);
   app.add_option("--only", options.only, "Run the cases whose name has any of these texts");
-  app.add_flag("--no-tenfold", options.skips_tenfold, "Leave out the runs at ten times the size");
+  app.add_flag("--no-tenfold", options.skips_tenfold,
+               "Leave out the runs at ten times the size, and Llama on 1,024 GPUs");
   app.add_option("--cc", options.controllers, "C controllers to compare with the built-in one");
   app.add_option("--runs", options.runs, "Runs to take the median of")->check(CLI::PositiveNumber);
   app.add_option("--data", options.data, "The reference data")->envname("ROCELAB_TEST_DATA");
@@ -19,6 +23,8 @@ int main(int argc, char** argv) try {
 
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   bench_runs(options);
+  bench_ns3_ring(options);
+  bench_skip_errors(options);
   bench_audit(options);
   bench_configs(options);
   bench_studies(options);

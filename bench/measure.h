@@ -17,7 +17,8 @@ struct Measured : ProcessResult {
 // Throws if it fails.
 Measured must_run(const Command& command);
 // The run of each whose wall time is the median. They take turns, so that a slow spell of the
-// machine hits all.
-std::vector<Measured> median_runs(const std::vector<Command>& commands, size_t runs);
+// machine hits all. If the first command takes longer than `longest_repeated`, it runs once.
+std::vector<Measured> median_runs(const std::vector<Command>& commands, size_t runs,
+                                  Seconds longest_repeated = Seconds::max());
 
 }  // namespace rocelab
