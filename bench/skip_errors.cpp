@@ -28,7 +28,7 @@ std::vector<TrialTraffic> trial_traffic() {
       {"experts' step",
        "training: {model: mixtral-8x7b, layers: 2, pp: 2, ep: 8, batch: 128, sequence: 2048}", 130},
       {"all-reduce", "collective: {op: all_reduce, algorithm: nccl, size: 256MiB, iterations: 12}",
-       25},
+       15},
       {"all-to-all", "collective: {op: all_to_all, algorithm: nccl, size: 1GiB}", 8},
       {"incasts",
        "flows: {from: h1-7, to: h0, size: 400MB}, flows: {from: h8-14, to: h15, size: 600MB}, "
