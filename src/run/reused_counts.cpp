@@ -9,13 +9,10 @@ namespace {
 constexpr double kWeightAlone = 0.01;
 
 // Its own queue pairs crowd some link between switches.
-bool crowds_itself(const TransferKind& kind, const Topology& topology) {
+bool crowds_itself(const TransferKind& kind) {
   Duration at_nics;
-  for (const auto& [number, time] : kind.footprint.uses) {
-    const Link& link = topology.links()[number / 2];
-    if (!topology.node(number % 2 == 0 ? link.a.node : link.b.node).is_switch)
-      at_nics = std::max(at_nics, time);
-  }
+  for (const Footprint::Use& use : kind.footprint.uses)
+    if (!use.can_queue) at_nics = std::max(at_nics, use.time);
   return kind.busiest > at_nics.scaled(LinkSharing::kLeastSlowdown);
 }
 
@@ -32,7 +29,7 @@ void ReusedTransfers::take_in(Skipping& skipping) {
       Tally& tally =
           tallies_
               .emplace_back(over.kind,
-                            Tally{.is_crowded = crowds_itself(*over.kind, scenario_.topology)})
+                            Tally{.is_crowded = crowds_itself(*over.kind)})
               .second;
       for (const TransferLoad::Messages& messages : over.kind->load.messages)
         tally.ways.push_back(ways_of(over.kind->run->first_flow() + messages.flow));

@@ -101,7 +101,7 @@ std::array<FrameCount, 2> ReusedTransfers::frames_of(FlowId flow,
 Footprint ReusedTransfers::footprint_of(const TransferLoad& load, FlowId first_flow) {
   if (!is_allowed_) return {.obstacle = "the run can be changed at any time"};
   Footprint footprint;
-  std::map<uint32_t, Duration> times;
+  std::map<uint32_t, Footprint::Use> uses;
   for (const TransferLoad::Messages& messages : load.messages) {
     const Ways& ways = *ways_of(first_flow + messages.flow);
     for (const std::vector<Crossing>& way : ways) {
@@ -113,12 +113,13 @@ Footprint ReusedTransfers::footprint_of(const TransferLoad& load, FlowId first_f
     const FrameCount data = frames_of(first_flow + messages.flow, messages)[0];
     for (const auto& [port, share] : ways[0]) {
       const Bytes on_wire = data.bytes + scenario_.framing_at(port).gap * data.frames;
-      times[number_of(port)] +=
+      const Footprint::Use fresh{number_of(port), {}, scenario_.topology.node(port.node).is_switch};
+      uses.try_emplace(fresh.link, fresh).first->second.time +=
           time_to_send(on_wire.scaled(share), fabric_.node(port.node).ports()[port.port].rate);
       if (has_others_[number_of(port)]) footprint.obstacle = "other traffic shares a job's links";
     }
   }
-  for (const auto& [link, time] : times) footprint.uses.push_back({link, time});
+  for (const auto& entry : uses) footprint.uses.push_back(entry.second);
   return footprint;
 }
 
@@ -128,7 +129,7 @@ void ReusedTransfers::on_over(const JobTransfer& transfer, double share, Time en
   over_.push_back({transfer.kind,
                    transfer.way,
                    share,
-                   std::min(ratio(transfer.time_shared, end - transfer.start), 1.0),
+                   std::min(ratio(transfer.times.of(Lot::kCrowded), end - transfer.start), 1.0),
                    {transfer.start, end}});
 }
 

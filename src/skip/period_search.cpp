@@ -1,5 +1,7 @@
 #include "skip/period_search.h"
 
+#include <cstdio> //DBG
+#define DBG(...) if (getenv("DBG")) { fprintf(stderr, "%.1f: ", (double)state_.now().ns()/1e3); fprintf(stderr, __VA_ARGS__); fputs("\n", stderr); } //DBG
 namespace rocelab {
 namespace {
 
@@ -7,6 +9,7 @@ namespace {
 constexpr int64_t kLeastPeriods = 4;
 // A state may take a few rounds of the rhythm to come back.
 constexpr int64_t kMostRounds = 3;
+constexpr int kMostFalseRhythms = 4;
 constexpr Duration kLeastQuiet = 50_us;
 constexpr size_t kLongestJournal = 4096;
 
@@ -46,7 +49,7 @@ void PeriodSearch::begin_listening(Time limit) {
   listening_since_ = now;
   listened_from_ = state_.fabric().engine().letters();
   commands_ = state_.fabric().commands_done();
-  next_look_ = listened_from_ + 2 * state_.size();
+  next_look_ = listened_from_ + (2 * state_.size() << 2 * std::min(false_rhythms_, kMostFalseRhythms));
   for (const FlowId flow : working_) {
     if (state_.has_application(flow)) continue;
     state_.fabric().listen(flow, state_.spec_of(flow).source, {&nobody_});
@@ -64,7 +67,7 @@ void PeriodSearch::listen() {
   next_look_ = letters + std::max((letters - listened_from_) / 4, state_.size());
   const auto is_full = [](const NicTap* tap) { return tap->journal().size() > kLongestJournal; };
   if (commands_ != state_.fabric().commands_done() || std::ranges::any_of(taps_, is_full) ||
-      letters - listened_from_ > 256 * (state_.size() + 1000))
+      letters - listened_from_ > 2048 * state_.size() + 250'000)
     return rest(false);
   const std::optional<Duration> period = find_rhythm();
   if (!period) return;
@@ -72,6 +75,7 @@ void PeriodSearch::listen() {
   start_.emplace(state_, *listening_since_, working_);
   if (!start_->snapshot.walk.is_exact()) return rest(false);
   period_ = *period;
+  DBG("rhythm %ld", period_.ps()); //DBG
   stop_ = state_.now() + period_;
 }
 
@@ -115,18 +119,28 @@ int64_t PeriodSearch::compare(Time limit) {
   }
   const PeriodEnd end(state_, *listening_since_, working_);
   if (!end.snapshot.walk.repeats(start_->snapshot.walk)) {
+    DBG("mismatch pat %d", end.snapshot.walk.pattern() == start_->snapshot.walk.pattern()); //DBG
     stop_ = stop_ + period_;
-    if (stop_ > start_->snapshot.walk.now() + period_ * kMostRounds) rest(false);
+    if (stop_ > start_->snapshot.walk.now() + period_ * kMostRounds) judge_rhythm(false);
     return 0;
   }
   ExactLeap leap(state_, *start_, end);
+  DBG("most %ld", leap.most_periods(limit)); //DBG
   const Time from = state_.now();
   const int64_t hops = leap.most_periods(limit) >= kLeastPeriods ? leap.make(limit) : 0;
-  rest(state_.now() - from >= period_ * kLeastPeriods);
+  judge_rhythm(state_.now() - from >= period_ * kLeastPeriods);
   return hops;
 }
 
+// One that did not last may be part of a longer one, which only a longer listening can hear.
+void PeriodSearch::judge_rhythm(bool has_lasted) {
+  false_rhythms_ = has_lasted ? std::max(false_rhythms_ - 1, 0) : false_rhythms_ + 1;
+  if (!has_lasted && false_rhythms_ <= kMostFalseRhythms) failures_ = -1;
+  rest(has_lasted);
+}
+
 void PeriodSearch::rest(bool has_gained) {
+  DBG("rest %d listening %d", has_gained, listening_since_.has_value()); //DBG
   failures_ = has_gained ? 0 : failures_ + 1;
   for (NicTap* const tap : std::exchange(taps_, {})) tap->keep_journal(false);
   for (const FlowId flow : std::exchange(plain_, {}))

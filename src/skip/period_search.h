@@ -32,12 +32,14 @@ class PeriodSearch {
   void listen();
   std::optional<Duration> find_rhythm();
   int64_t compare(Time limit);
+  void judge_rhythm(bool has_lasted);
   void rest(bool has_gained);
 
   FabricState& state_;
   Nobody nobody_;
-  uint64_t next_look_;  // In letters.
   int failures_ = 0;
+  int false_rhythms_ = 0;
+  uint64_t next_look_;  // In letters.
   std::optional<Time> listening_since_;
   uint64_t listened_from_ = 0;
   uint64_t commands_ = 0;

@@ -1,6 +1,5 @@
 // How long one kind of transfer takes, as learnt from those that were run in full, and how far the
-// lesson can be trusted. Time in which it has its links to itself is told from time in which it
-// shares them, since controllers make sharing cost more than the arithmetic says.
+// lesson can be trusted.
 #pragma once
 
 #include <algorithm>
@@ -11,44 +10,62 @@
 
 namespace rocelab {
 
-// A transfer's time so far. Shared time counts at the transfer's share of its busiest link.
-struct Effort {
-  Duration alone{};
-  Duration shared{};
+// A transfer's lot at some instant. What is learnt of one says little of another.
+enum class Lot : uint8_t {
+  kAlone,
+  kSharing,    // It takes turns with others at its own NICs.
+  kCrowded,    // With others it overfills a switch's port, so controllers act.
+  kRecovering  // It was crowded not long ago, and controllers may still hold it back.
 };
+
+template <class Value>
+struct ByLot : std::array<Value, 4> {
+  Value& of(Lot lot) { return (*this)[static_cast<size_t>(lot)]; }
+  const Value& of(Lot lot) const { return (*this)[static_cast<size_t>(lot)]; }
+};
+
+// A transfer's time so far, counted at its share of its busiest link.
+using Effort = ByLot<Duration>;
 
 class TransferPace {
  public:
   // Until it has a sample, it goes by the time that the transfer needs of its busiest link.
-  explicit TransferPace(Duration least) { whole_.fill(std::max(least, 1_us)); }
+  explicit TransferPace(Duration least) : least_(least) { whole_.fill(std::max(least, 1_us)); }
 
   // From 0 to 1, when it is done.
-  double progress_of(Effort effort) const {
-    return ratio(effort.alone, whole_[0]) + ratio(effort.shared, whole_[1]);
-  }
+  double progress_of(const Effort& effort) const;
   // The effort of a whole transfer.
-  Duration whole(bool is_shared) const { return whole_[is_shared ? 1 : 0]; }
+  Duration whole(Lot lot) const { return whole_.of(lot); }
   // How far out a time may be that is reckoned so, as a share of it.
-  double error(bool is_shared) const;
+  double error(Lot lot) const;
 
-  bool is_known() const { return samples_ > 0; }
-  bool is_checked(bool is_shared) const { return is_checked_[is_shared ? 1 : 0]; }
-  bool wants_sample() const { return reuses_left_ <= 0; }
-  void count_reuse() {
-    --reuses_left_;
-    ++transfers_;
-  }
+  bool is_known() const { return is_known_; }
+  // These three are of one that begins with this lot, and may meet those that the last few did.
+  double likely_error(Lot lot) const;
+  bool is_checked(Lot lot) const;
+  bool wants_sample(Lot lot) const;
+
+  // It starts from that of another size, and is not yet checked.
+  void borrow(const TransferPace& other, double scale);
+  void count_reuse(const Effort& effort);
   // One was run in full. It returns whether there was a forecast to compare it with.
-  bool learn(Effort effort);
+  bool learn(const Effort& effort);
 
  private:
-  std::array<Duration, 2> whole_;
-  // By how much forecasts have missed. One that was never checked may be out by its whole length.
-  std::array<double, 2> misses_{1, 1};
-  std::array<bool, 2> is_checked_{};
-  int64_t samples_ = 0;
-  int64_t transfers_ = 0;
-  int64_t reuses_left_ = 0;
+  static constexpr double kUncheckedReuses = 12;
+
+  // It returns each lot's share of the effort.
+  ByLot<double> note_lots(const Effort& effort);
+  bool is_likely(size_t lot, Lot first) const;
+
+  Duration least_;
+  Effort whole_{};
+  ByLot<double> misses_{};  // By how much forecasts have missed of late.
+  ByLot<bool> is_checked_{};
+  bool is_known_ = false;
+  ByLot<double> recent_shares_{};
+  ByLot<double> reuses_{};
+  ByLot<double> allowed_{{kUncheckedReuses, kUncheckedReuses, kUncheckedReuses, kUncheckedReuses}};
 };
 
 }  // namespace rocelab

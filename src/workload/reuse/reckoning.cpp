@@ -1,7 +1,5 @@
 // Follows each running transfer's progress by its kind's pace. That ends one that has no packets,
 // and is the forecast that a sample is compared with.
-#include <set>
-
 #include "workload/reuse/reusing_carrier.h"
 #include "workload/reuse/transfer_reuse.h"
 
@@ -9,6 +7,10 @@ namespace rocelab {
 namespace {
 
 constexpr Duration kNvlinkSlice = 20_us;
+// A shorter crowd builds too short a queue to be marked.
+constexpr Duration kLeastCrowding = 2_us;
+// DCQCN takes some hundreds of milliseconds to regain 400G.
+constexpr Duration kRecovery = 1_s;
 // Progress is a sum of rounded times.
 constexpr double kNearly = 1e-7;
 
@@ -37,9 +39,9 @@ void TransferReuse::start(JobTransfer& transfer, Time now) {
   seats_[transfer.seat] = &transfer;
   transfer.is_running = true;
   transfer.start = transfer.reckoned_until = std::max(now, transfer.lane->free_at);
-  transfer.demand = 1 / std::max(kind.busiest, kind.pace.whole(false)).seconds();
+  transfer.demand = 1 / std::max(kind.busiest, kind.pace.whole(Lot::kAlone)).seconds();
   const std::vector<JobTransfer*>& neighbours = sharing_.add(transfer);
-  transfer.slowdown = sharing_.slowdown_of(transfer);
+  take_share(transfer, now);
   choose_way(transfer, neighbours, now);
   if (transfer.way != JobTransfer::Way::kReused) {
     for (const TransferLoad::Messages& some : kind.load.messages)
@@ -61,17 +63,22 @@ void TransferReuse::start(JobTransfer& transfer, Time now) {
 void TransferReuse::reckon(JobTransfer& transfer, Time now) {
   if (now <= transfer.reckoned_until) return;
   const Duration time = now - std::exchange(transfer.reckoned_until, now);
-  if (transfer.slowdown == 1) {
-    transfer.effort.alone += time;
-  } else {
-    transfer.effort.shared += time.scaled(1 / transfer.slowdown);
-    transfer.time_shared += time;
-  }
+  transfer.effort.of(transfer.lot) += transfer.slowdown == 1 ? time : time.scaled(1 / transfer.slowdown);
+  transfer.times.of(transfer.lot) += time;
+  if (transfer.lot != Lot::kCrowded || transfer.times.of(Lot::kCrowded) < kLeastCrowding) return;
+  transfer.lane->recovers_at = now + kRecovery;
+  transfer.lane->unseen_crowd_until = transfer.way == JobTransfer::Way::kInFull ? Time() : now + kRecovery;
+}
+
+void TransferReuse::take_share(JobTransfer& transfer, Time now) const {
+  const auto [slowdown, is_crowded] = sharing_.share_of(transfer);
+  transfer.slowdown = slowdown;
+  transfer.lot = is_crowded ? Lot::kCrowded : now < transfer.lane->recovers_at ? Lot::kRecovering : slowdown > 1 ? Lot::kSharing : Lot::kAlone;
 }
 
 void TransferReuse::follow_slowdown(JobTransfer& transfer, Time now) {
   reckon(transfer, now);
-  transfer.slowdown = sharing_.slowdown_of(transfer);
+  take_share(transfer, now);
   plan(transfer);
 }
 
@@ -90,7 +97,7 @@ void TransferReuse::plan(JobTransfer& transfer) {
   if (next > 1) return agenda_.set(transfer.seat, Time::never());
   const TransferPace& pace = transfer.kind->pace;
   const double left = std::max(next - pace.progress_of(transfer.effort), 0.0);
-  const Duration time = pace.whole(transfer.slowdown > 1).scaled(left * transfer.slowdown);
+  const Duration time = pace.whole(transfer.lot).scaled(left * transfer.slowdown);
   agenda_.set(transfer.seat, transfer.reckoned_until + (left > kNearly ? time + 2_ps : Duration()));
   timekeeper_->wake(agenda_.earliest());
 }
@@ -131,28 +138,41 @@ void TransferReuse::on_carried(RankTask& task, Time at, Time now) {
   JobTransfer& transfer = *task.transfer;
   JobTransfer::Party& party = transfer.parties[task.party];
   party.carried_at = at;
-  if (transfer.way == JobTransfer::Way::kMixed) {
-    reckon(transfer, now);
-    return plan(transfer);
-  }
+  if (transfer.is_running) reckon(transfer, now);
+  if (transfer.way == JobTransfer::Way::kMixed) return plan(transfer);
   finish(transfer, party, at);
   if (transfer.finished == transfer.parties.size()) close(transfer, now);
 }
 
+// Even one that has packets is in doubt for the time in which some that it depends on had none.
+Duration TransferReuse::doubt_of(const JobTransfer& transfer, Time at) const {
+  using enum JobTransfer::Way;
+  const TransferKind& kind = *transfer.kind;
+  // The network changed under it, which it was slowed too much to foresee.
+  if (transfer.way == kReused && kind.epoch != network_.epoch()) return at - transfer.start;
+  Duration doubt;
+  for (const Lot lot : {Lot::kAlone, Lot::kSharing, Lot::kCrowded, Lot::kRecovering}) {
+    const bool is_misled = lot == Lot::kRecovering && transfer.start < transfer.lane->unseen_crowd_until;
+    const double error = kind.pace.error(lot);
+    if (transfer.way == kReused || (transfer.way == kMixed && lot != Lot::kAlone)) {
+      doubt += transfer.times.of(lot).scaled(error);
+    } else if (is_misled) {
+      const double left = ratio(transfer.lane->unseen_crowd_until - transfer.start, kRecovery);
+      doubt += transfer.times.of(lot).scaled(std::min(error, 1.0) * left * left);
+    }
+  }
+  return doubt;
+}
+
 void TransferReuse::finish(JobTransfer& transfer, JobTransfer::Party& party, Time at) {
   RankTask& task = *std::exchange(party.task, nullptr);
-  if (transfer.way != JobTransfer::Way::kInFull) {
-    const TransferKind& kind = *transfer.kind;
-    const bool is_reused = transfer.way == JobTransfer::Way::kReused;
-    task.doubt = transfer.time_shared.scaled(kind.pace.error(true));
-    if (is_reused) task.doubt += transfer.effort.alone.scaled(kind.pace.error(false));
-    // The network changed under it, which it was slowed too much to foresee.
-    if (is_reused && kind.epoch != network_.epoch()) task.doubt = at - transfer.start;
-    if (!kind.run->job().rows.empty())
+  if (transfer.is_running) {
+    task.doubt = doubt_of(transfer, at);
+    if (!transfer.kind->run->job().rows.empty())
       worst_error_ = std::max(worst_error_, ratio(task.doubt, std::max(at - transfer.start, 1_ns)));
-    if (is_reused && transfer.finished == 0)
-      count_as_sent(transfer, task.operation->parallelism, at);
   }
+  if (transfer.way == JobTransfer::Way::kReused && transfer.finished == 0)
+    count_as_sent(transfer, task.operation->parallelism, at);
   party.is_finished = true;
   ++transfer.finished;
   transfer.end = std::max(transfer.end, at);
@@ -169,11 +189,8 @@ void TransferReuse::count_as_sent(const JobTransfer& transfer, Parallelism paral
   }
   const Duration length =
       (end - transfer.start).scaled(1 / std::max(std::ranges::min(kind.done_at), 0.01));
-  for (size_t at = 0; const TransferLoad::Messages& some : kind.load.messages) {
-    QueuePairUse& use = run.use_of(some.flow);
-    use.posted += some.size * some.count;
-    use.busy += length.scaled(kind.busy_shares[at++]);
-  }
+  for (const auto& [flow, size, count] : kind.load.messages) run.use_of(flow).posted += size * count;
+  for (const auto& [flow, share] : kind.busy_shares) run.use_of(flow).busy += length.scaled(share);
 }
 
 void TransferReuse::learn_from(JobTransfer& transfer) {
@@ -181,16 +198,17 @@ void TransferReuse::learn_from(JobTransfer& transfer) {
   reckon(transfer, transfer.end);
   const Duration length = transfer.end - transfer.start;
   if (kind.epoch != network_.epoch() || length <= Duration()) return;
+  // A recovery from a crowd that it never saw would seem to be none.
+  if (transfer.start < transfer.lane->unseen_crowd_until && kind.pace.is_known() &&
+      !kind.pace.is_checked(Lot::kRecovering) && transfer.times.of(Lot::kCrowded).is_zero())
+    return;
   samples_ += kind.pace.learn(transfer.effort) && kind.footprint.obstacle.empty() ? 1 : 0;
   kind.done_at.clear();
   for (const JobTransfer::Party& party : transfer.parties)
     kind.done_at.push_back(std::max(ratio(party.carried_at - transfer.start, length), 0.0));
-  kind.busy_shares.clear();
-  std::set<FlowId> seen;
   for (size_t at = 0; const TransferLoad::Messages& some : kind.load.messages) {
     const Duration busy = kind.run->use_of(some.flow).busy - transfer.busy_before[at++];
-    kind.busy_shares.push_back(seen.insert(some.flow).second ? std::min(ratio(busy, length), 1.0)
-                                                             : 0);
+    kind.busy_shares[some.flow] = std::min(ratio(busy, length), 1.0);
   }
 }
 
@@ -199,8 +217,10 @@ void TransferReuse::close(JobTransfer& transfer, Time now) {
   TransferLane& lane = *transfer.lane;
   transfer.is_over = true;
   lane.free_at = std::max(lane.free_at, transfer.end);
+  if (getenv("DBR") && transfer.is_running) { auto& pc=transfer.kind->pace; auto us=[](Duration d){return d.seconds()*1e6;}; fprintf(stderr, "T %p lane %d n %zu way %d start %.1f len %.1f busiest %.1f t %.0f/%.0f/%.0f/%.0f W %.0f/%.0f/%.0f/%.0f e %.3f/%.3f/%.3f/%.3f why %d doubt %.1f\n", (void*)this, (int)transfer.kind->load.messages[0].flow, transfer.parties.size(), (int)transfer.way, us(transfer.start.since_zero()), us(transfer.end-transfer.start), us(transfer.kind->busiest), us(transfer.times[0]),us(transfer.times[1]),us(transfer.times[2]),us(transfer.times[3]), us(pc.whole(Lot(0))),us(pc.whole(Lot(1))),us(pc.whole(Lot(2))),us(pc.whole(Lot(3))), pc.error(Lot(0)),pc.error(Lot(1)),pc.error(Lot(2)),pc.error(Lot(3)), transfer.dbg, us(transfer.dbgd)); } //DBG
   if (transfer.is_running) {
     if (transfer.way == JobTransfer::Way::kInFull) learn_from(transfer);
+    else transfer.kind->pace.count_reuse(transfer.effort);
     agenda_.set(transfer.seat, Time::never());
     for (JobTransfer* const other : sharing_.remove(transfer)) follow_slowdown(*other, now);
     seats_[transfer.seat] = nullptr;

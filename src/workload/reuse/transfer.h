@@ -20,6 +20,7 @@ struct Footprint {
   struct Use {
     uint32_t link;
     Duration time;
+    bool can_queue = false;  // It is a switch's port.
   };
 
   std::vector<Use> uses{};  // Each link once.
@@ -38,8 +39,7 @@ struct TransferKind {
   uint64_t epoch;
   // These two are from its last sample. The first is by party: the progress at which it is done.
   std::vector<double> done_at{};
-  std::vector<double>
-      busy_shares{};  // By entry of its load: for how much of the time the flow is busy.
+  std::map<FlowId, double> busy_shares{};  // For how much of the time each flow is busy.
 };
 
 struct TransferLane;
@@ -73,11 +73,13 @@ struct JobTransfer {
   bool is_running = false;
   bool is_over = false;
   uint32_t seat = 0;
+  int dbg = 0; Duration dbgd{}; //DBG
   Time start{};
   Time end{};  // Of its last party so far.
   Time reckoned_until{};
   Effort effort{};
-  Duration time_shared{};
+  ByLot<Duration> times{};  // As they really passed.
+  Lot lot = Lot::kAlone;
   double slowdown = 1;
   double demand = 0;  // Of a link, for each second that it needs of it.
   int64_t nvlink_slices = 0;
@@ -95,6 +97,9 @@ struct TransferLane {
   std::map<KindKey, TransferKind*> kinds{};
   TransferKind* last_kind = nullptr;  // It stands for that of a receive whose send has yet to come.
   Time free_at{};
+  // Until then it counts as recovering. Controllers saw nothing of a crowd that had no packets.
+  Time recovers_at{};
+  Time unseen_crowd_until{};
   bool is_out_of_order = false;  // A send's tag has differed from that of the receive in its place.
   int64_t escorts_left = 0;      // So many are to run in full, for another's sample.
 };

@@ -9,25 +9,49 @@ constexpr std::string_view kNeedsSample = "too few transfers are alike";
 // A neighbour that kept a sample from being taken runs so many of its own in full.
 constexpr int64_t kEscorts = 2;
 
-// No step is shorter than any rank's compute on one stream.
-Duration least_step_of(const GraphJob& job) {
-  std::vector<std::map<uint32_t, Duration>> by_graph(job.graphs.size());
-  for (size_t graph = 0; graph < job.graphs.size(); ++graph) {
-    for (const Operation& one : job.graphs[graph].operations()) {
-      if (one.is_compute() && one.stream != Operation::kNoStream &&
-          one.skew == Operation::Skew::kNone)
-        by_graph[graph][one.stream] += one.duration;
+// The longest chain of compute that a pass must wait for.
+Duration least_time_of(const OperationGraph& graph) {
+  std::vector<int32_t> needs = graph.needs();
+  std::vector<Duration> starts(needs.size());
+  std::vector<uint32_t> ready;
+  for (uint32_t index = 0; index < needs.size(); ++index)
+    if (needs[index] == 0) ready.push_back(index);
+  const auto release = [&](std::span<const uint32_t> followers, Duration at) {
+    for (const uint32_t index : followers) {
+      starts[index] = std::max(starts[index], at);
+      if (--needs[index] == 0) ready.push_back(index);
     }
-  }
+  };
   Duration least;
-  for (const std::vector<GraphPasses>& schedule : job.schedules) {
-    std::map<uint32_t, Duration> by_stream;
-    for (const GraphPasses& passes : schedule) {
-      for (const auto& [stream, time] : by_graph[passes.graph])
-        least = std::max(least, by_stream[stream] += time * passes.count);
-    }
+  while (!ready.empty()) {
+    const uint32_t index = ready.back();
+    ready.pop_back();
+    const Operation& operation = graph.operations()[index];
+    const bool is_sure = operation.is_compute() && operation.skew == Operation::Skew::kNone;
+    const Duration end = starts[index] + (is_sure ? operation.duration : Duration());
+    release(graph.after_start_of(index), starts[index]);
+    release(graph.after_end_of(index), end);
+    if (!operation.is_detached) least = std::max(least, end);
   }
   return least;
+}
+
+Duration least_step_of(const GraphJob& job) {
+  std::vector<Duration> by_graph;
+  for (const OperationGraph& graph : job.graphs) by_graph.push_back(least_time_of(graph));
+  Duration least;
+  for (const std::vector<GraphPasses>& schedule : job.schedules) {
+    Duration sum;
+    for (const GraphPasses& passes : schedule) sum += by_graph[passes.graph] * passes.count;
+    least = std::max(least, sum);
+  }
+  return least;
+}
+
+// A rough guess must not use up what would let many close ones through.
+double share_of_tolerance(double error, bool is_checked) {
+  constexpr double kClose = 0.04;
+  return error < kClose ? 1 : is_checked ? 0.8 : 0.15;
 }
 
 // Some parties to these can be done before others have begun, which the reckoning cannot follow.
@@ -36,6 +60,22 @@ bool ends_early(const GraphJob& job, const Operation& operation) {
   if (operation.kind != Operation::Kind::kCollective) return job.source == GraphJob::Source::kTrace;
   return operation.op != kAllReduce && operation.op != kAllGather &&
          operation.op != kReduceScatter && operation.op != kAllToAll;
+}
+
+// Large transfers on the same links take times in proportion, near enough to begin with.
+void borrow_pace(const TransferLane& lane, TransferKind& kind) {
+  constexpr double kMostApart = 4;
+  for (const auto& [key, other] : lane.kinds) {
+    const double scale = ratio(kind.busiest, std::max(other->busiest, 1_ns));
+    if (other->epoch != kind.epoch || other->done_at.empty() || !other->footprint.obstacle.empty() ||
+        other->pace.whole(Lot::kAlone) > other->busiest.scaled(kMostApart) || scale > kMostApart || scale < 1 / kMostApart ||
+        !std::ranges::equal(other->footprint.uses, kind.footprint.uses, {}, &Footprint::Use::link, &Footprint::Use::link))
+      continue;
+    kind.pace.borrow(other->pace, scale);
+    kind.done_at = other->done_at;
+    kind.busy_shares = other->busy_shares;
+    return;
+  }
 }
 
 }  // namespace
@@ -87,16 +127,20 @@ TransferKind& TransferReuse::kind_for(TransferLane& lane, const JobRun& run, con
   TransferKind*& kind = lane.kinds[{is_collective ? operation.op : Collective::Op(), operation.size,
                                     is_skewed ? operation.skew : Operation::Skew::kNone,
                                     has_turn ? operation.peer % members : 0}];
-  if (kind != nullptr && kind->epoch == network_.epoch()) return *kind;
+  if (kind == nullptr || kind->epoch != network_.epoch()) kind = &new_kind(run, task);
+  if (!kind->pace.is_known()) borrow_pace(lane, *kind);
+  return *kind;
+}
+
+TransferKind& TransferReuse::new_kind(const JobRun& run, const RankTask& task) {
   TransferLoad load = run.plan().load_of(task);
   Footprint footprint = network_.footprint_of(load, run.first_flow());
-  if (ends_early(run.job(), operation))
+  if (ends_early(run.job(), *task.operation))
     footprint.obstacle = "a trace's sends, and collectives with a root, are always run in full";
   Duration busiest;
   for (const Footprint::Use& use : footprint.uses) busiest = std::max(busiest, use.time);
-  kind = &kinds_.emplace_back(TransferKind{&run, std::move(load), std::move(footprint),
+  return kinds_.emplace_back(TransferKind{&run, std::move(load), std::move(footprint),
                                            TransferPace(busiest), busiest, network_.epoch()});
-  return *kind;
 }
 
 bool TransferReuse::takes(ReusingCarrier& carrier, RankTask& task, Time now) {
@@ -128,10 +172,11 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
   if (!kind.footprint.obstacle.empty()) return kind.footprint.obstacle;
   if (transfer.lane->is_out_of_order) return "sends and receives come in different orders";
   if (!kind.pace.is_known() || kind.epoch != network_.epoch()) return kNeedsSample;
-  const bool is_shared = transfer.slowdown > 1;
-  const Duration length = kind.pace.whole(is_shared).scaled(transfer.slowdown);
+  const Duration length = kind.pace.whole(transfer.lot).scaled(transfer.slowdown);
   if (now + length * 4 > network_.next_change()) return "faults or commands come too often";
-  Duration doubt = length.scaled(kind.pace.error(is_shared));
+  const double error = kind.pace.likely_error(transfer.lot);
+  if (error <= kTolerance / 2) return {};
+  Duration doubt = length.scaled(error);
   const GraphJob& job = kind.run->job();
   // Each row of a table is an answer of its own, and cannot borrow from the others.
   const Duration span =
@@ -142,8 +187,8 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
       latest = std::max(latest, party.task->own.at + party.task->own.doubt);
   }
   doubt += latest - now;
-  if (doubt <= span.scaled(kTolerance)) return {};
-  return kind.pace.is_checked(is_shared) ? "transfers that are alike take different times"
+  if (doubt <= span.scaled(kTolerance * share_of_tolerance(error, kind.pace.is_checked(transfer.lot)))) return {};
+  return kind.pace.is_checked(transfer.lot) ? "transfers that are alike take different times"
                                          : kNeedsSample;
 }
 
@@ -166,8 +211,9 @@ void TransferReuse::start_next(TransferLane& lane, Time now) {
   for (JobTransfer& transfer : lane.transfers) {
     if (transfer.way == kReused) return;
     if (transfer.way != kHeld) continue;
+    transfer.lot = now < lane.recovers_at ? Lot::kRecovering : Lot::kAlone;
     if (transfer.kind != nullptr && obstacle_to(transfer, now).empty() &&
-        !transfer.kind->pace.wants_sample())
+        !transfer.kind->pace.wants_sample(transfer.lot))
       return;
     run_in_full(transfer, now);
   }
@@ -179,7 +225,8 @@ void TransferReuse::choose_way(JobTransfer& transfer, const std::vector<JobTrans
   using enum JobTransfer::Way;
   const bool is_beside_reused = std::ranges::count(neighbours, kReused, &JobTransfer::way) > 0;
   const std::string_view obstacle = obstacle_to(transfer, now);
-  transfer.is_wanted = !obstacle.empty() || transfer.kind->pace.wants_sample();
+  transfer.is_wanted = !obstacle.empty() || transfer.kind->pace.wants_sample(transfer.lot);
+  transfer.dbg = (int)obstacle.size() + (transfer.kind->pace.wants_sample(transfer.lot) ? 100 : 0); for (auto& p : transfer.parties) if (p.task) transfer.dbgd = std::max(transfer.dbgd, p.task->own.at + p.task->own.doubt - now); //DBG
   if (!obstacle.empty()) ++obstacles_[obstacle];
   for (JobTransfer* const other : neighbours)
     if (transfer.is_wanted && other->way == kReused) other->lane->escorts_left = kEscorts;
@@ -190,7 +237,6 @@ void TransferReuse::choose_way(JobTransfer& transfer, const std::vector<JobTrans
                            });
     if (obstacle.empty() && !is_escort && (!transfer.is_wanted || is_beside_reused)) {
       transfer.way = kReused;
-      transfer.kind->pace.count_reuse();
       for (JobTransfer* const other : neighbours)
         if (other->way == kInFull) other->way = kMixed;
     } else {

@@ -29,7 +29,7 @@ class ReusedNetwork {
 class TransferReuse final : public JobRun::Middleman {
  public:
   // The share of a step by which reuse may be wrong.
-  static constexpr double kTolerance = 0.006;
+  static constexpr double kTolerance = 0.008;
 
   explicit TransferReuse(ReusedNetwork& network) : network_(network) {}
 
@@ -53,6 +53,7 @@ class TransferReuse final : public JobRun::Middleman {
   // transfer_reuse.cpp: which transfers run in full.
   JobTransfer* transfer_for(const JobRun& run, const RankTask& task);
   TransferKind& kind_for(TransferLane& lane, const JobRun& run, const RankTask& task);
+  TransferKind& new_kind(const JobRun& run, const RankTask& task);
   std::string_view obstacle_to(const JobTransfer& transfer, Time now);
   void run_in_full(JobTransfer& transfer, Time now);
   void start_next(TransferLane& lane, Time now);
@@ -61,10 +62,12 @@ class TransferReuse final : public JobRun::Middleman {
   // reckoning.cpp: the progress of those that are running.
   void start(JobTransfer& transfer, Time now);
   static void reckon(JobTransfer& transfer, Time now);
+  void take_share(JobTransfer& transfer, Time now) const;
   void follow_slowdown(JobTransfer& transfer, Time now);
   void plan(JobTransfer& transfer);
   void advance(JobTransfer& transfer, Time now);
   static void take_nvlink(JobTransfer& transfer, double progress, Time now);
+  Duration doubt_of(const JobTransfer& transfer, Time at) const;
   void finish(JobTransfer& transfer, JobTransfer::Party& party, Time at);
   void learn_from(JobTransfer& transfer);
   static void count_as_sent(const JobTransfer& transfer, Parallelism parallelism, Time end);
