@@ -112,8 +112,9 @@ class FlowController {
   FlowController& operator=(const FlowController&) = delete;
   virtual ~FlowController() = default;
 
-  virtual void on_sent(const SentEvent& /*sent*/) {}
-  virtual void on_ack(const AckEvent& /*ack*/) {}
+  // A controller that does without one of these two is spared all calls to it after the first.
+  virtual void on_sent(const SentEvent& /*sent*/) { hears_sends_ = false; }
+  virtual void on_ack(const AckEvent& /*ack*/) { hears_acks_ = false; }
   virtual void on_cnp(Time /*now*/) {}
   // The retransmission timer ran out.
   virtual void on_timeout(Time /*now*/) {}
@@ -128,6 +129,8 @@ class FlowController {
   Bytes window() const { return window_; }
   uint8_t path() const { return path_; }
   bool has_changed_path() const { return has_changed_path_; }
+  bool hears_sends() const { return hears_sends_; }
+  bool hears_acks() const { return hears_acks_; }
   Time timer() const { return timer_; }
   bool take_probe_request() { return std::exchange(wants_probe_, false); }
 
@@ -149,6 +152,8 @@ class FlowController {
   uint8_t path_ = 0;
   bool has_changed_path_ = false;
   bool wants_probe_ = false;
+  bool hears_sends_ = true;
+  bool hears_acks_ = true;
 };
 
 // What data packets carry and ACKs echo.

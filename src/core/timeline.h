@@ -64,6 +64,11 @@ class Timeline {
     }
   }
 
+  // A hint that it may soon move to another bucket.
+  void prefetch() const {
+    if (!entries_.empty()) __builtin_prefetch(&entries_.back(), 1);
+  }
+
   // For sums that began on the same grid.
   void add_all(Timeline other);
 

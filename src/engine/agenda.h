@@ -28,8 +28,7 @@ class Agenda {
     uint32_t slot;
   };
 
-  explicit Agenda(uint32_t slots)
-      : leaves_(std::bit_ceil(std::max(slots, 2U))), keys_(2 * size_t{leaves_}, kNone) {}
+  explicit Agenda(uint32_t slots) : leaves_(leaves_for(std::max(slots, 2U))), keys_(2 * size_t{leaves_}, kNone) {}
 
   // Time::never() clears the slot.
   void set(uint32_t slot, Time time) { replay(slot, key_for(slot, time)); }
@@ -43,6 +42,11 @@ class Agenda {
   Event first() const {
     return {base_ + Duration::from_ps(static_cast<int64_t>(keys_[1] >> kSlotBits)),
             static_cast<uint32_t>(keys_[1] & (kMostSlots - 1))};
+  }
+  // Among the slots from `first` to `last`.
+  bool has_any_before(uint32_t first, uint32_t last, Time time) const {
+    return *std::min_element(&keys_[leaves_ + first], &keys_[leaves_ + last] + 1) <
+           key_for(0, time);
   }
   void prefetch() const { __builtin_prefetch(keys_.data()); }
   Time first_time() const { return keys_[1] == kNone ? Time::never() : first().time; }
@@ -59,6 +63,12 @@ class Agenda {
  private:
   static constexpr uint64_t kNone = ~uint64_t{0};
   static constexpr Duration kFarthest = kReach * 3;
+
+  // Without a power of two, the first slots are a step nearer the root. That is a gain only if all
+  // the busy ones are, which are the first half. A host's departure is then right under it.
+  static uint32_t leaves_for(uint32_t slots) {
+    return std::bit_ceil(slots) - slots >= slots / 2 ? slots : std::bit_ceil(slots);
+  }
 
   static uint64_t key_of(Duration offset, uint32_t slot) {
     return static_cast<uint64_t>(offset.ps()) << kSlotBits | slot;

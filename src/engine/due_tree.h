@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/branchless.h"
 #include "core/units.h"
 
 namespace rocelab {
@@ -16,13 +17,14 @@ class DueTree {
       : leaves_(std::bit_ceil(items)), times_(2 * size_t{leaves_}, Time::never()) {}
 
   uint32_t capacity() const { return leaves_; }
+  Time time_of(uint32_t item) const { return times_[leaves_ + item]; }
   Time earliest() const { return times_[1]; }
 
   void set(uint32_t item, Time time) {
     size_t node = leaves_ + item;
     times_[node] = time;
     while (node > 1) {
-      time = std::min(time, times_[node ^ 1]);
+      time = earlier_of(time, times_[node ^ 1]);
       node >>= 1;
       times_[node] = time;
     }

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/branchless.h"
 #include "engine/actor.h"
 #include "engine/tray.h"
 
@@ -17,11 +18,16 @@ class alignas(64) Inbox {
     if (asleep_) [[unlikely]] {
       wake();
     }
-    next_ = std::min(next_, arrival);
+    next_ = earlier_of(next_, arrival);
     Letter& letter = tray_.add();
     letter.stamp = stamp_of(arrival, inlet);
     letter.fill(content);
   }
+
+  // Until its turn is over, a sender may still change a letter. It is the one at the count() of the
+  // time when it was posted.
+  uint32_t count() const { return static_cast<uint32_t>(tray_.letters().size()); }
+  Letter& posted(uint32_t index) { return tray_.letters()[index]; }
 
  private:
   friend class Shard;

@@ -21,23 +21,16 @@ class Ring {
 
   T& operator[](uint32_t index) { return items_[(head_ + index) & (capacity_ - 1)]; }
 
-  void push(const T& item) {
+  void push(const T& item) { add() = item; }
+  // For the caller to fill.
+  T& add() {
     if (size() == capacity_) [[unlikely]] {
       grow();
     }
-    items_[tail_++ & (capacity_ - 1)] = item;
+    return items_[tail_++ & (capacity_ - 1)];
   }
 
   void pop() { ++head_; }
-
-  // Hints that some items will soon be taken, and some added.
-  void prefetch_ends() const {
-    constexpr uint32_t kItemsALine = std::max<uint32_t>(64 / sizeof(T), 1);
-    for (uint32_t line = 0; line < kPrefetchedLines; ++line) {
-      __builtin_prefetch(&(*this)[line * kItemsALine]);
-      __builtin_prefetch(&(*this)[size() + line * kItemsALine], 1);
-    }
-  }
 
   // A ring that once held a long queue would otherwise walk through all its cold memory.
   void rewind_if_empty() {
@@ -54,7 +47,6 @@ class Ring {
 
  private:
   static constexpr uint32_t kFirstCapacity = 8;
-  static constexpr uint32_t kPrefetchedLines = 6;
 
   [[gnu::noinline]] void grow() {
     const uint32_t count = size();

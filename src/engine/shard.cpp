@@ -72,7 +72,7 @@ void Shard::wake_due(Side& side, Time end) {
 // ahead, and what it points to one visit ahead.
 inline void Shard::prefetch(Inbox& next, Inbox& after) {
   const auto letters_of = [&](Inbox& inbox) {
-    return (inbox.in_order_ ? inbox.tray_ : taken_[index_of(inbox)]).letters();
+    return (inbox.in_order_ ? inbox.tray_ : taken_from(inbox)).letters();
   };
   for (size_t offset = 0; offset < kActorBytesFetched; offset += 64)
     __builtin_prefetch(reinterpret_cast<const char*>(after.actor_) + offset);
@@ -86,6 +86,7 @@ void Shard::run_turn(const Turn& turn, std::span<const std::unique_ptr<Shard>> a
   const Span span = turn.span;
   Side& side = sides_[turn.side];
   last_letters_ = 0;
+  is_quiet_ = turn.side != turn.side_addressed;
   try {
     for (const std::unique_ptr<Shard>& sender : all) {
       for (const Letter& letter : sender->posted_[(turn.number + 1) % 2][index_].tray.letters()) {
@@ -99,7 +100,7 @@ void Shard::run_turn(const Turn& turn, std::span<const std::unique_ptr<Shard>> a
       if (inbox->next_ >= span.end) continue;
       due_.push_back(inbox);
       inbox->next_ = Time::never();
-      if (!inbox->in_order_) std::swap(inbox->tray_, taken_[index_of(*inbox)]);
+      if (!inbox->in_order_ && !is_quiet_) std::swap(inbox->tray_, taken_[index_of(*inbox)]);
     }
     visits_ += due_.size();
     const size_t prefetching = due_.size() > kFitInCache ? due_.size() - 2 : 0;
@@ -117,7 +118,7 @@ void Shard::run_turn(const Turn& turn, std::span<const std::unique_ptr<Shard>> a
 }
 
 void Shard::visit(Inbox& inbox, Span span) {
-  Tray& taken = taken_[index_of(inbox)];
+  Tray& taken = taken_from(inbox);
   if (inbox.far_ != nullptr) [[unlikely]] {
     std::vector<Letter>& far = *inbox.far_;
     for (; !far.empty() && far[0].time(span.start) < span.end; far.pop_back()) {

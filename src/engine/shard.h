@@ -61,7 +61,11 @@ class alignas(64) Shard {
     return static_cast<uint32_t>(&inbox - inboxes_.data());
   }
 
+  Tray& taken_from(Inbox& inbox) { return is_quiet_ ? inbox.tray_ : taken_[index_of(inbox)]; }
+
   uint32_t index_;
+  // Nothing is posted to this turn's side, so its trays are read in place and stay in cache.
+  bool is_quiet_ = false;
   Duration stride_;
   std::vector<Inbox> inboxes_;
   // By actor: what had come when the turn began. What comes during it need not be looked at.

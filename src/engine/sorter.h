@@ -1,7 +1,7 @@
-// Puts a window's letters in order.
+// Puts a turn's letters, or other events, in order.
 //
-// Arrivals are spread fairly evenly over a window, so a counting sort by time leaves few out of
-// place, and takes no branch that depends on them. It is 3 to 10 times as fast as std::sort.
+// They are spread fairly evenly over the turn, so a counting sort by time leaves few out of place,
+// and takes no branch that depends on them. It is 3 to 10 times as fast as std::sort.
 #pragma once
 
 #include <span>
@@ -10,6 +10,24 @@
 #include "engine/letter.h"
 
 namespace rocelab {
+
+class KeySorter {
+ public:
+  // Whether this processor has AVX-512.
+  static bool has_vectors();
+  explicit KeySorter(bool uses_vectors = has_vectors()) : uses_vectors_(uses_vectors) {}
+
+  // The keys are below `limit`. The result is valid until the next call, and the largest possible
+  // key follows it.
+  std::span<const uint64_t> sort(std::span<const uint64_t> keys, uint64_t limit);
+
+ private:
+  void scatter(std::span<const uint64_t> keys, uint64_t limit, uint64_t* sorted);
+
+  bool uses_vectors_;
+  std::vector<uint64_t> sorted_;
+  std::vector<uint32_t> places_;
+};
 
 class Sorter {
  public:
@@ -22,11 +40,9 @@ class Sorter {
   Sorted sort(std::span<const Letter> letters, Span span);
 
  private:
-  // Into sorted_, from index 1. Returns how many are due.
-  size_t scatter(std::span<const Letter> letters, Stamp start, Stamp length);
-
+  KeySorter by_key_;
+  std::vector<uint64_t> keys_;
   std::vector<Letter> sorted_;
-  std::vector<uint32_t> places_;
 };
 
 }  // namespace rocelab

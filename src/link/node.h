@@ -1,7 +1,9 @@
 // What hosts and switches share: ports, and the sending and receiving of frames on them.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "engine/actor.h"
@@ -18,17 +20,25 @@
 
 namespace rocelab {
 
+class Batch;
+
 // What can be settled for a frame that comes to a switch, before its time comes.
 struct ForwardingDecision {
-  // An altered frame is a probe, or gets a new DSCP. An unrouted one is a pause, or has no fixed
-  // port. A rewritten one's `out` is an index of its switch's FrameRewrites.
-  enum class Kind : uint8_t { kPlain, kAltered, kUnrouted, kRewritten };
+  // An altered frame is a probe, or gets a new DSCP. An unrouted one is a pause, or has no
+  // way. A rewritten one's `out` is an index of its switch's FrameRewrites, and an adaptive one's of
+  // its ChoiceSets.
+  enum class Kind : uint8_t { kPlain, kAltered, kUnrouted, kRewritten, kAdaptive };
 
   PortId out;
   uint8_t priority;
   uint8_t group;
   uint8_t traffic_class;
   Kind kind;
+
+  // All but its port, as one word.
+  uint32_t treatment() const {
+    return static_cast<uint32_t>(std::bit_cast<uint64_t>(*this) >> 32U);
+  }
 };
 
 // What a node needs of the rest of the fabric. Each shard has its own, so that what is written here
@@ -47,6 +57,7 @@ struct alignas(64) ShardContext {
   LostKinds lost_kinds{};
   const Outages* outages = nullptr;
   OutageLosses outage_losses{};
+  std::shared_ptr<Batch> batch{};  // For whichever switch is running.
 };
 
 // The model's rule for events at the same instant is the order of inlets and slots: arrivals, then
@@ -75,6 +86,7 @@ class Node : public Actor {
 
  protected:
   Port& port_at(PortId port) { return ports_[port]; }
+  Wire& wire_at(PortId port) { return wires_[port]; }
 
   const Packet& receive(const Letter& letter) {
     const auto& packet = letter.as<Packet>();
@@ -97,13 +109,18 @@ class Node : public Actor {
   // Begins a frame on a port that is idle.
   [[gnu::always_inline]] void send(PortId port, const Packet& packet, Time now) {
     Wire& wire = wires_[port];
-    wire.busy_until = now + wire.clock.time_for(packet.size());
-    wire.sent.add(packet);
+    occupy(wire, packet, now);
     if (packet.frame_bytes > wire.inspects_above) [[unlikely]] {
       send_inspected(port, Packet(packet), now);
     } else {
       post(wire, packet);
     }
+  }
+
+  // The same, on a wire that inspects no frame.
+  [[gnu::always_inline]] static void send_plainly(Wire& wire, const Packet& packet, Time now) {
+    occupy(wire, packet, now);
+    post(wire, packet);
   }
 
   void drop(FrameCount& counter, const Packet& packet, Time now) const;
@@ -120,6 +137,10 @@ class Node : public Actor {
   virtual void on_speed_changed(Time /*now*/) {}
 
  private:
+  [[gnu::always_inline]] static void occupy(Wire& wire, const Packet& packet, Time now) {
+    wire.busy_until = now + wire.clock.time_for(packet.size());
+    wire.sent.add(packet);
+  }
   [[gnu::always_inline]] static void post(const Wire& wire, const Packet& packet) {
     wire.peer->post(wire.busy_until + wire.flight_time, wire.peer_inlet, packet);
   }

@@ -28,6 +28,7 @@ class Arbiter {
     vacant_.push_back(index);
   }
   void set_time(uint32_t index, Time time) { times_.set(index, time); }
+  Time time_of(uint32_t index) const { return times_.time_of(index); }
   Time next_time() const { return times_.earliest(); }
 
   // The next that may send now, or null.

@@ -27,10 +27,15 @@ class EndpointSet {
   void on_timer(Time now);
 
   // After any call that may have moved the sender's times, or ended it.
-  void refresh(auto& sender, Time now) {
+  [[gnu::always_inline]] void refresh(auto& sender, Time now) {
     if (sender.is_over()) [[unlikely]]
       return retire(sender, now);
     scheduler_.update(sender, now);
+    timers_.watch(sender.timer());
+  }
+  // The same, after a call that sent nothing. Most ACKs leave the time to send as it was.
+  [[gnu::always_inline]] void refresh_if_moved(auto& sender, Time now) {
+    if (sender.is_over() || !scheduler_.is_up_to_date(sender)) return refresh(sender, now);
     timers_.watch(sender.timer());
   }
   void notify(const Listener& listener, const Completion& done, bool is_own_request, Time now);

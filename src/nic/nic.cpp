@@ -34,6 +34,7 @@ void Nic::prefetch(std::span<const Letter> letters) const {
   __builtin_prefetch(&wire(0));
   __builtin_prefetch(&received(0));
   scheduler_.prefetch();
+  if ((sending->data_flags & Packet::kCollectsHops) != 0) prefetch_telemetry(letters);
   if (letters.empty() || letters[0].inlet() == port_count() ||
       letters[0].as<Packet>().flow >= connections.size())
     return;
@@ -42,6 +43,14 @@ void Nic::prefetch(std::span<const Letter> letters) const {
   __builtin_prefetch(packet.is_reply() ? static_cast<const void*>(&connection.sender)
                                        : &connection);
   __builtin_prefetch(&connection.at_destination);
+}
+
+void Nic::prefetch_telemetry(std::span<const Letter> letters) const {
+  for (const Letter& letter : letters) {
+    const auto& packet = letter.as<Packet>();
+    if (letter.inlet() < port_count() && packet.is_reply() && packet.has(Packet::kHasRecord))
+      shard().records.prefetch(packet);
+  }
 }
 
 [[gnu::always_inline]] inline void Nic::on_arrival(const Letter& letter, Time now) {
@@ -92,7 +101,7 @@ void Nic::prefetch(std::span<const Letter> letters) const {
         sender.on_packet(*this, arrived, now);
         const Listener& listener = connection.at_source;
         if (listener.application == nullptr || sender.completed() == before) [[likely]]
-          return endpoints_.refresh(sender, now);
+          return endpoints_.refresh_if_moved(sender, now);
         const Completion done{packet.flow, listener.index, sender.completed() - before,
                               sender.completed(), sender.last_completed_id()};
         endpoints_.refresh(sender, now);

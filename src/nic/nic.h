@@ -63,6 +63,7 @@ class Nic final : public Node, public NicContext {
     return endpoints_.context_of(flow, now);
   }
 
+  void prefetch_telemetry(std::span<const Letter> letters) const;
   void on_arrival(const Letter& letter, Time now);
   void take(PortId port, const Packet& packet, Time now);
   void deliver_to_sender(PortId port, const Packet& packet, Time now);

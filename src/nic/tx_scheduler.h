@@ -39,12 +39,17 @@ class TxScheduler {
     sender.for_each_seat([&](const auto& seat) { ports_[seat.port].arbiter.remove(seat.index); });
   }
   // After anything that may have moved the sender's time.
-  void update(auto& sender, Time now) {
+  [[gnu::always_inline]] void update(auto& sender, Time now) {
     const Time time = sender.next_send_time();
     sender.for_each_seat([&](Sender::Seat seat) __attribute__((always_inline)) {
       ports_[seat.port].arbiter.set_time(seat.index, seat.is_paused ? Time::never() : time);
       schedule(seat.port, now);
     });
+  }
+  // Whether update() would change nothing, if its ports have not sent since the last.
+  bool is_up_to_date(const auto& sender) const {
+    return sender.more_seats.empty() && !sender.seat.is_paused &&
+           ports_[sender.seat.port].arbiter.time_of(sender.seat.index) == sender.next_send_time();
   }
   void follow_pauses(PortId port, Time now) {
     ports_[port].stopped = settings_.nic.acks_obey_pause ? node_.ports()[port].pause.stopped() : 0;
@@ -53,9 +58,9 @@ class TxScheduler {
   }
   void schedule(PortId port, Time now) {
     const TxPort& tx = ports_[port];
-    const Time wanted = tx.ready() != 0 ? now : std::max(now, tx.arbiter.next_time());
+    const Time wanted = tx.ready() != 0 ? now : later_of(now, tx.arbiter.next_time());
     node_.agenda().set_if_new(Node::departure_slot(port),
-                              std::max(wanted, node_.wire(port).busy_until));
+                              later_of(wanted, node_.wire(port).busy_until));
   }
 
   // At a departure, these are tried in turn.

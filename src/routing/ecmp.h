@@ -31,17 +31,31 @@ struct FlowKey {
 // A switch seeds the hash with its node id; a host with several ports uses this.
 constexpr uint32_t kHostHashSeed = 0x8badf00d;
 
-// Austin Appleby's MurmurHash3 (x86, 32 bits) of the key's three words.
-constexpr uint32_t ecmp_hash(const FlowKey& key, uint32_t seed) {
-  const auto absorb = [](uint32_t hash, uint32_t word) {
+// Austin Appleby's MurmurHash3 (x86, 32 bits) of the key's three words. A flow's addresses never
+// change, so the part that takes in those can be kept.
+class AddressHash {
+ public:
+  constexpr AddressHash() = default;
+  constexpr AddressHash(const FlowKey& key, uint32_t seed)
+      : state_(absorb(absorb(seed, key.source_address), key.destination_address)) {}
+
+  constexpr uint32_t with_ports(uint32_t ports) const {
+    uint32_t hash = absorb(state_, ports) ^ static_cast<uint32_t>(sizeof(FlowKey));
+    hash = (hash ^ (hash >> 16U)) * 0x85ebca6b;
+    hash = (hash ^ (hash >> 13U)) * 0xc2b2ae35;
+    return hash ^ (hash >> 16U);
+  }
+
+ private:
+  static constexpr uint32_t absorb(uint32_t hash, uint32_t word) {
     return std::rotl(hash ^ (std::rotl(word * 0xcc9e2d51, 15) * 0x1b873593), 13) * 5 + 0xe6546b64;
-  };
-  uint32_t hash =
-      absorb(absorb(absorb(seed, key.source_address), key.destination_address), key.ports);
-  hash ^= static_cast<uint32_t>(sizeof(FlowKey));
-  hash = (hash ^ (hash >> 16U)) * 0x85ebca6b;
-  hash = (hash ^ (hash >> 13U)) * 0xc2b2ae35;
-  return hash ^ (hash >> 16U);
+  }
+
+  uint32_t state_ = 0;
+};
+
+constexpr uint32_t ecmp_hash(const FlowKey& key, uint32_t seed) {
+  return AddressHash(key, seed).with_ports(key.ports);
 }
 
 // The one of some equally good ports, of which there must be at least one, that the key hashes to.

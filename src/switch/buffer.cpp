@@ -1,5 +1,6 @@
 #include "switch/buffer.h"
 
+#include <span>
 #include <utility>
 
 namespace rocelab {
@@ -23,8 +24,7 @@ size_t groups_in(const BufferPlan& plan) {
 }  // namespace
 
 SharedBuffer::SharedBuffer(const AsicProfile& asic, BufferPlan plan, Random random)
-    : cell_(asic.cell),
-      per_cell_(static_cast<uint64_t>(divide_up(4096_MiB, cell_))),
+    : cells_(asic.cell),
       port_count_(plan.ports.size()),
       resume_gap_(asic.resume_gap),
       drop_jitter_(asic.drop_jitter),
@@ -55,6 +55,13 @@ void SharedBuffer::replan(BufferPlan plan) {
   }
   calm_below_ = std::min({calm_below_, ingress_ports_calm_below_, egress_calm_below_});
 
+  groups_in_one_pool_ = 0;
+  for (uint32_t index = 0; index * port_count_ < groups_.size(); ++index) {
+    const auto row = std::span(groups_).subspan(index_of(0, index), port_count_);
+    const auto is_as_first = [&](const Group& one) { return one.limit.pool == row[0].limit.pool; };
+    if (std::ranges::all_of(row, is_as_first)) groups_in_one_pool_ |= bit(index);
+  }
+
   ingress_used_ = {};
   for (Group& group : groups_) {
     ingress_used_[group.limit.pool] += group.pooled();
@@ -83,6 +90,7 @@ SharedBuffer::Verdict SharedBuffer::admit_under_pressure(const Charge& charge, P
     return egress_agrees ? Verdict::kRefusedAtIngress : Verdict::kRefusedAtEgress;
   } else if (group.headroom + charge.size() <= headroom.size) {
     group.headroom += charge.size();
+    in_headroom_ += charge.size();
   } else {
     return Verdict::kHeadroomFull;
   }

@@ -30,6 +30,16 @@ struct Charge {
   Bytes size() const { return Bytes::from(bytes); }
 };
 
+struct Cells {
+  explicit Cells(Bytes cell) : size(cell), inverse(divide_up(4096_MiB, cell)) {}
+
+  // The bytes of the whole cells that a frame takes.
+  Bytes holding(Bytes frame) const { return size * (((frame + size).count() - 1) * inverse >> 32U); }
+
+  Bytes size;
+  int64_t inverse;  // 2^32 / size, rounded up.
+};
+
 // It lives in its queue, to share that cache line.
 struct QueueAccount {
   Bytes held;
@@ -58,15 +68,22 @@ class SharedBuffer {
     queue.pool = pool;
   }
 
+  Cells cells() const { return cells_; }
   Charge charge_for(PortId ingress, uint8_t group, uint8_t traffic_class, Bytes frame) const {
-    const auto cells = (static_cast<uint64_t>((frame + cell_).count() - 1) * per_cell_) >> 32U;
-    return {ingress, static_cast<uint16_t>(cell_.count() * static_cast<int64_t>(cells)), group,
-            traffic_class};
+    return {ingress, static_cast<uint16_t>(cells_.holding(frame).count()), group, traffic_class};
   }
 
   // So little is in use that no frame could be refused or change a pause. One that leaves at
   // once then need not be charged at all.
   bool is_calm() const { return used_ <= calm_below_ && paused_groups_ == 0; }
+
+  // Whether it would be so even if these frames came and none left, and CalmAccounts may keep this
+  // group meanwhile.
+  bool stays_calm_with(uint8_t group, Bytes size, int64_t frames) const {
+    return is_calm() && used_ + size + cells_.size * frames <= calm_below_ && in_headroom_.is_zero() &&
+           has_bit(groups_in_one_pool_, group);
+  }
+  class CalmAccounts;
 
   Bytes used() const { return used_; }
   bool holds_nothing() const { return used_.is_zero(); }
@@ -87,6 +104,7 @@ class SharedBuffer {
     const Bytes from_headroom = std::min(group.headroom, charge.size());
     const Bytes pooled_before = group.pooled();
     group.headroom -= from_headroom;
+    in_headroom_ -= from_headroom;
     group.held -= charge.size() - from_headroom;
     ingress_used_[group.limit.pool] -= pooled_before - group.pooled();
     queue.held -= charge.size();
@@ -140,13 +158,17 @@ class SharedBuffer {
     used_ += charge.size();
     queue.held += charge.size();
     egress_used_[queue.pool] += charge.size();
+    note_peaks(group, queue);
+  }
+
+  void note_peaks(Group& group, QueueAccount& queue) {
     if (queue.held > queue.peak) [[unlikely]] {
       queue.peak = queue.held;
       queue.others_at_peak = egress_used_[queue.pool] - queue.held;
     }
     if (group.held + group.headroom > group.peak) [[unlikely]] {
       group.peak = group.held + group.headroom;
-      others_at_peak_[index_of(charge.ingress, charge.group)] =
+      others_at_peak_[static_cast<size_t>(&group - groups_.data())] =
           ingress_used_[group.limit.pool] - group.pooled();
     }
   }
@@ -159,10 +181,10 @@ class SharedBuffer {
   bool resumes(const Charge& charge);
 
   Bytes used_;
+  Bytes in_headroom_;  // It is a part of that.
   Bytes calm_below_ = Bytes::max();
   int64_t paused_groups_ = 0;
-  Bytes cell_;
-  uint64_t per_cell_;  // 2^32 / cell, rounded up.
+  Cells cells_;
   size_t port_count_;
   std::vector<Group> groups_;  // By group and then port, since most groups are never used.
   std::array<Bytes, kPools> ingress_used_{};
@@ -171,11 +193,51 @@ class SharedBuffer {
   // Below these, a frame's other three regions are sure to take it.
   Bytes ingress_ports_calm_below_ = Bytes::max();
   Bytes egress_calm_below_ = Bytes::max();
+  PriorityMask groups_in_one_pool_ = 0;  // These draw on the same pool at every port.
   std::optional<Bytes> resume_gap_;
   Bytes drop_jitter_;
   Random random_;
   std::vector<Bytes> others_at_peak_;  // It is indexed as groups_ is.
   BufferPlan plan_;
+};
+
+// The accounts of one group at every port, and of the queues in one pool, while the buffer stays
+// calm. It keeps the totals in registers, so they must be written back before anything reads them.
+class SharedBuffer::CalmAccounts {
+ public:
+  CalmAccounts(SharedBuffer& buffer, uint8_t group, uint8_t egress_pool)
+      : buffer_(buffer),
+        groups_(&buffer.groups_[buffer.index_of(0, group)]),
+        egress_pool_(egress_pool) {}
+
+  // A frame comes, or leaves if the size is negative.
+  void change(PortId ingress, Bytes size, QueueAccount& queue) {
+    Group& group = groups_[ingress];
+    const Bytes reserve = group.limit.reserve;
+    const Bytes before = group.held;
+    const Bytes after = group.held = before + size;
+    pooled_ += std::max(after, reserve) - std::max(before, reserve);
+    used_ += size;
+    queue.held += size;
+    if (queue.held > queue.peak || after > group.peak) [[unlikely]] {
+      write_back();
+      buffer_.note_peaks(group, queue);
+    }
+  }
+
+  void write_back() {
+    buffer_.used_ += used_;
+    buffer_.egress_used_[egress_pool_] += used_;
+    buffer_.ingress_used_[groups_->limit.pool] += pooled_;
+    used_ = pooled_ = {};
+  }
+
+ private:
+  SharedBuffer& buffer_;
+  Group* groups_;
+  uint8_t egress_pool_;
+  Bytes used_;
+  Bytes pooled_;
 };
 
 }  // namespace rocelab

@@ -29,6 +29,10 @@ void Switch::program_ports() {
   const Classified usual = classifiers_[0][dscp_of(shard().scenario.host_settings[0].tos)];
   usual_group_ = usual.group;
   usual_class_ = egress_[0].class_of_priority[usual.priority];
+  usual_treatment_ = ForwardingDecision{0, usual.priority, usual_group_, usual_class_,
+                                        ForwardingDecision::Kind::kPlain}
+                         .treatment();
+  holds_strangers_ = !buffer_.holds_nothing();
 }
 
 void Switch::program_port(PortId port) {

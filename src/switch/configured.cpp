@@ -6,7 +6,9 @@ namespace rocelab {
 
 void Switch::on_routes_changed() {
   network_ = shard().fib->network();
-  forwarding_cache_ = ForwardingCache(port_count(), network_ != nullptr);
+  forwarding_cache_ = ForwardingCache<ForwardingDecision>(port_count(), network_ != nullptr);
+  sprayed_cache_.reset();
+  choice_sets_ = {};
   rewrites_ = {};
   ingress_kinds_.clear();
   for (PortId port = 0; network_ != nullptr && port < port_count(); ++port)

@@ -4,17 +4,19 @@
 
 namespace rocelab {
 
-void Switch::consider_marking(PortId out, Packet& packet, const Charge& charge, Time now) {
+bool Switch::draws_mark(PortId out, const Charge& charge) {
   const Queue& queue = *find_queue(out, charge.traffic_class);
   const Marking& marking = queue.marking;
   const Bytes allowance = marking.relative ? buffer_.allowance(charge, out) : Bytes();
-  if (should_mark(curve_at(marking, allowance), queue.account.held, random_) &&
-      packet.can_be_marked()) {
-    packet.mark_ce();
-    ++port_at(out).events.ecn_marks;
-    shard().signals.marks.add(now, 1);
-    ++detail(out).classes[charge.traffic_class].ecn_marks;
-  }
+  return should_mark(curve_at(marking, allowance), queue.account.held, random_);
+}
+
+void Switch::mark(PortId out, Packet& packet, uint32_t traffic_class, Time now) {
+  if (!packet.can_be_marked()) return;
+  packet.mark_ce();
+  ++port_at(out).events.ecn_marks;
+  shard().signals.marks.add(now, 1);
+  ++detail(out).classes[traffic_class].ecn_marks;
 }
 
 // Returns whether the watchdog, RED or the switch's death has dropped the frame.
@@ -82,20 +84,6 @@ FrameCount Switch::sent_by_class(PortId port, uint32_t traffic_class) const {
   for (uint32_t other = 0; counted != nullptr && other < kPriorities; ++other)
     sent = other == usual_class_ ? sent : sent - counted->classes[other].sent;
   return sent;
-}
-
-[[gnu::noinline]] void Switch::note_feeder(Queue& queue, const Charge& charge) {
-  const auto key_of = [](const Feeder& feeder) { return feeder.port * kPriorities + feeder.group; };
-  const Feeder fresh{charge.ingress, charge.group, {}};
-  // In an incast they are most of the ports, in a row, and this guess spares the search.
-  const size_t guess = queue.feeders.empty() ? 0 : charge.ingress - queue.feeders[0].port;
-  const bool is_guessed =
-      guess < queue.feeders.size() && key_of(queue.feeders[guess]) == key_of(fresh);
-  auto feeder = is_guessed ? queue.feeders.begin() + static_cast<ptrdiff_t>(guess)
-                           : std::ranges::lower_bound(queue.feeders, key_of(fresh), {}, key_of);
-  if (feeder == queue.feeders.end() || key_of(*feeder) != key_of(fresh))
-    feeder = queue.feeders.insert(feeder, fresh);
-  feeder->brought += charge.size();
 }
 
 }  // namespace rocelab

@@ -28,7 +28,7 @@ class DepthHistogram {
     since_ = now;
     timeline_.hold(held.is_zero() ? 0 : depth.count(), now);
     const size_t bucket = bucket_of(depth);
-    if (depth > max_ || buckets_.empty()) [[unlikely]] {
+    if (depth > max_) [[unlikely]] {
       if (held.is_zero()) return;
       max_ = std::max(max_, depth);
       buckets_.resize(std::max(buckets_.size(), bucket + 1));
@@ -41,13 +41,18 @@ class DepthHistogram {
     __builtin_prefetch(buckets_.data() + bucket_of(std::min(depth, max_)), 1);
   }
 
+  void prefetch_ends() const {
+    __builtin_prefetch(buckets_.data(), 1);
+    timeline_.prefetch();
+  }
+
   // Over the time from `start`, before which the queue was empty, to `end`.
   DepthSummary summarize(Bytes depth, Time start, Time end) const {
     DepthHistogram whole = *this;
     if (end > since_) whole.record(depth, end);
     // Frames that were sent twice may still queue after the last flow is over.
     const Duration span = std::max(end, since_) - start;
-    if (whole.max_.is_zero() || span <= Duration()) return {};
+    if (whole.max_ <= Bytes() || span <= Duration()) return {};
 
     DepthSummary summary{
         .mean = Bytes::from(static_cast<int64_t>(whole.area_ / span.ps())),
@@ -75,7 +80,7 @@ class DepthHistogram {
   // Bucket 0 is the empty queue alone.
   static size_t bucket_of(Bytes depth) {
     const auto units = static_cast<uint64_t>(depth.count() + (1 << kUnitBits) - 1) >> kUnitBits;
-    const int shift = static_cast<int>(std::bit_width(units >> (kMantissaBits + 1)));
+    const int shift = 63 - std::countl_zero(units >> kMantissaBits | 1);
     return (static_cast<size_t>(shift) << kMantissaBits) + (units >> shift);
   }
   static Bytes top_of(size_t bucket) {
@@ -85,7 +90,7 @@ class DepthHistogram {
   }
 
   Time since_;
-  Bytes max_;
+  Bytes max_ = Bytes::from(-1);  // So that the first depth makes a bucket.
   Area area_ = 0;
   std::vector<Duration> buckets_;
   Timeline timeline_;

@@ -5,22 +5,35 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <type_traits>
 #include <vector>
 
 #include "link/node.h"
 
 namespace rocelab {
 
+// A key has room for so many.
+constexpr size_t kMostCachedClassifiers = 256;
+
+// All of a decision that is the same for each of a sprayed flow's frames.
+struct SprayedDecision {
+  ForwardingDecision decision{};  // If there is a choice, `out` is an index of the ChoiceSets.
+  AddressHash addresses;
+  uint32_t ports = 0;        // The flow's, with no entropy.
+  uint32_t entropy_bit = 0;  // The lowest that entropy flips in them. It is 0 if there is no choice.
+};
+
+template <class Decision>
 class ForwardingCache {
  public:
   using Key = uint64_t;
 
   struct Entry {
     Key key = ~Key{0};
-    ForwardingDecision decision{};
+    Decision decision{};
   };
   // The newer comes first.
-  struct alignas(32) Pair {
+  struct alignas(2 * sizeof(Entry)) Pair {
     std::array<Entry, 2> entries;
   };
 
@@ -29,25 +42,34 @@ class ForwardingCache {
     Pair* pairs;
     int shift;
 
-    Pair& pair_for(Key key) const { return pairs[key * 0x9e3779b97f4a7c15 >> shift]; }
+    // If it is not there, `decide` fills the entry that it is given.
+    [[gnu::always_inline]] const Decision& find(Key key, const auto& decide) const {
+      Pair& pair = pairs[key * 0x9e3779b97f4a7c15 >> shift];
+      const Entry* entry = &pair.entries[pair.entries[0].key != key ? 1 : 0];
+      if (entry->key != key) [[unlikely]] {
+        pair.entries[1] = pair.entries[0];
+        entry = pair.entries.data();
+        decide(pair.entries[0]);
+      }
+      return entry->decision;
+    }
   };
-
-  static constexpr size_t kMostClassifiers = 256;
 
   // Under configurations a miss costs far more, and so more room repays.
   explicit ForwardingCache(uint32_t ports, bool follows_configs = false)
       : size_(std::clamp<size_t>(
-            std::bit_ceil(size_t{ports} * kPairsAPort * (follows_configs ? 8 : 1)), 2,
+            std::bit_ceil(size_t{ports} * kPairsAPort * (follows_configs ? 2 : 1)), 2,
             kMostPairs)) {}
 
   // All that decides a frame's decision.
   static Key key_of(const Letter& letter, uint32_t classifier) {
     static_assert(offsetof(Packet, flow) == 0 && offsetof(Packet, kind) == 20 &&
                   offsetof(Packet, flags) == 21);
-    constexpr uint64_t kKindDscpEntropy = 0xfffc00ff'00000000;
+    constexpr uint64_t kKindAndDscp = 0x00fc00ff'00000000;
+    constexpr uint64_t kEntropy = std::is_same_v<Decision, SprayedDecision> ? 0 : 0xff000000'00000000;
     uint64_t tail = 0;
     std::memcpy(&tail, &letter.body[16], sizeof(tail));
-    return (tail & kKindDscpEntropy) | uint64_t{classifier} << 40U | letter.as<Packet>().flow;
+    return (tail & (kKindAndDscp | kEntropy)) | uint64_t{classifier} << 40U | letter.as<Packet>().flow;
   }
 
   // Under configurations, the frame's envelope and its port of arrival count too. They have no bits
@@ -65,7 +87,7 @@ class ForwardingCache {
   void clear() { pairs_.clear(); }
 
  private:
-  static constexpr size_t kPairsAPort = 4;
+  static constexpr size_t kPairsAPort = 16;
   static constexpr size_t kMostPairs = 8192;
 
   size_t size_;

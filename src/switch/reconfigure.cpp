@@ -12,9 +12,11 @@ void Switch::reconfigure(Time now) {
     detail(port).groups[usual_group_].received = rows[usual_group_].group.received;
     detail(port).classes[usual_class_].sent = rows[usual_class_].queue.sent;
   }
+  for (Queue& queue : queues_) queue.feeders.list_usual(usual_group_);
   buffer_.replan(plan_buffer(shard().scenario, id()));
   program_ports();
   forwarding_cache_.clear();
+  sprayed_cache_.reset();
   for (PortId port = 0; port < port_count(); ++port) {
     for (uint32_t index = 0; index < kPriorities; ++index)
       if (find_queue(port, index) != nullptr) program_queue(port, index);

@@ -35,6 +35,9 @@ class Scheduler {
     return turn_ = after(turn_, ready);
   }
 
+  // Whether picking this class, when it has no rival, would change nothing here.
+  bool rests_on(uint32_t index) const { return turn_ == index || has_bit(strict_, index); }
+
   // `head_size(class)` is the size of that queue's first frame.
   template <class HeadSize>
   uint32_t pick_by_weight(PriorityMask ready, const PortQos& qos, Deficits& deficits,

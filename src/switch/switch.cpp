@@ -2,16 +2,38 @@
 
 #include <bit>
 
+#include "switch/batch.h"
+
 namespace rocelab {
 
 void Switch::run(Span span, std::span<const Letter> letters) {
   if (monitor_.is_due_in(span)) [[unlikely]]
     return monitor_.run_with_looks(span, letters);
-  const ForwardingDecision* decision = prepare(letters);
+  const Arrivals arrivals = prepare(letters);
+  if (run_as_batch(span, arrivals)) return;
+  prefetch_for(arrivals);
+  const ForwardingDecision* decision = arrivals.decisions;
   run_slots(
       *this, span, letters, [&](const Letter& letter, Time now) __attribute__((always_inline)) {
         on_arrival(letter, *decision++, now);
       });
+}
+
+// A batch looks at every port, and repays only where it is hard to predict which frames must wait.
+inline bool Switch::run_as_batch(Span span, const Arrivals& arrivals) {
+  const size_t count = arrivals.letters.size();
+  recent_waits_ /= 2;
+  holds_strangers_ &= !buffer_.holds_nothing();
+  if (count < port_count() + 16 || recent_waits_ < count / 16 || holds_strangers_ ||
+      port_count() > kMostBatchedPorts || !buffer_.is_calm() || shard().observers.queues != nullptr)
+    return false;
+  std::shared_ptr<Batch>& batch = shard().batch;
+  if (batch == nullptr) batch = std::make_shared<Batch>();
+  return batch->run(*this, span, arrivals);
+}
+
+void Switch::take_alone(const Letter& letter, const ForwardingDecision& decision, Time now) {
+  on_arrival(letter, decision, now);
 }
 
 [[gnu::always_inline]] inline void Switch::on_arrival(const Letter& letter,
@@ -33,10 +55,10 @@ void Switch::on_special_arrival(const Letter& letter, ForwardingDecision decisio
       pass_local_frame(ingress, out, packet, decision, now);
     return;
   }
-  if (decision.kind == ForwardingDecision::Kind::kUnrouted) {
-    const auto choices = next_hops(packet);
-    if (choices.empty()) return drop_unrouted(ingress, packet, now);
-    decision.out = least_loaded(choices, decision.priority, now);
+  if (decision.kind == ForwardingDecision::Kind::kUnrouted)
+    return drop_unrouted(ingress, packet, now);
+  if (decision.kind == ForwardingDecision::Kind::kAdaptive) {
+    decision.out = least_loaded(choice_sets_[decision.out], decision.priority, now);
     decision.traffic_class = egress_[decision.out].class_of_priority[decision.priority];
   }
   if (decision.kind == ForwardingDecision::Kind::kRewritten &&
@@ -108,8 +130,13 @@ void Switch::send_own(PortId port, const Packet& packet, Time now) {
 
   queue.history.record(queue.bytes, now);
   if (notes_feeders_ && !queue.bytes.is_zero()) [[unlikely]]
-    note_feeder(queue, charge);
-  queue.frames.push({packet, charge});
+    queue.feeders.add(charge.ingress, charge.group, charge.size());
+  ++recent_waits_;
+  if (charge.group != usual_group_) [[unlikely]]
+    holds_strangers_ |= charge.traffic_class == usual_class_;
+  Queued& queued = queue.frames.add();
+  queued.packet = packet;
+  queued.charge = charge;
   queue.bytes += packet.size();
   egress.queued += packet.size();
   egress.waiting |= bit(charge.traffic_class);
@@ -156,7 +183,8 @@ void Switch::send_own(PortId port, const Packet& packet, Time now) {
     announce(charge.ingress, charge.group, false, now);
   if (QueueObserver* observer = shard().observers.queues) [[unlikely]]
     observer->on_queue_change({id(), out}, now, egress.queued);
-  if (queue.account.held > queue.may_mark_above) consider_marking(out, packet, charge, now);
+  if (queue.account.held > queue.may_mark_above && draws_mark(out, charge))
+    mark(out, packet, chosen, now);
   forward(out, packet, chosen, now);
 }
 

@@ -12,7 +12,9 @@
 #include "link/node.h"
 #include "link/pause_sender.h"
 #include "switch/buffer.h"
+#include "switch/choice_sets.h"
 #include "switch/depth_histogram.h"
+#include "switch/feeders.h"
 #include "switch/forwarding_cache.h"
 #include "switch/frame_rewrite.h"
 #include "switch/queue_monitor.h"
@@ -24,6 +26,8 @@ namespace rocelab {
 
 class Switch final : public Node {
  public:
+  static constexpr uint32_t kMostBatchedPorts = 256;
+
   Switch(NodeId id, ShardContext& shard);
 
   void run(Span span, std::span<const Letter> letters) override;
@@ -54,6 +58,7 @@ class Switch final : public Node {
       const std::function<void(PortId egress, const Packet&, const Charge&)>& visit) const;
 
  private:
+  friend class Batch;
   friend class Node;
   friend class PfcWatchdog;
   friend class QueueMonitor;
@@ -73,7 +78,7 @@ class Switch final : public Node {
     Bytes bytes;
     DepthHistogram history;
     Marking marking;
-    std::vector<Feeder> feeders;  // In order of port and group.
+    FeederTally feeders;
   };
 
   // Masks are of classes.
@@ -116,6 +121,15 @@ class Switch final : public Node {
     PriorityMask ignored = 0;                    // Priorities whose pauses the watchdog overrules.
   };
 
+  // The frames of one turn, and what is known of them before their time comes.
+  struct Arrivals {
+    std::span<const Letter> letters;
+    const ForwardingDecision* decisions = nullptr;
+    Bytes size;
+    bool are_all_usual = true;
+    bool collect_hops = false;  // Some of them do.
+  };
+
   // classify.cpp: from a configuration to the tables that frames read.
   void program_ports();
   void program_port(PortId port);
@@ -132,16 +146,17 @@ class Switch final : public Node {
   void review_pauses(PortId port);
 
   // prepare.cpp: a look at a window's frames before they are handled.
-  const ForwardingDecision* prepare(std::span<const Letter> letters);
-  template <bool kFollowsConfigs>
-  void decide_all(std::span<const Letter> letters, ForwardingDecision* decision);
+  Arrivals prepare(std::span<const Letter> letters);
+  Arrivals decide_all(std::span<const Letter> letters, const auto& decide_one);
   std::span<const PortId> next_hops(const Packet& packet) const {
     return shard().fib->next_hops(id(), packet);
   }
-  ForwardingDecision decide(PortId ingress, const Packet& packet) const;
-  const ForwardingCache::Entry& decide_and_cache(const Letter& letter, ForwardingCache::Key key,
-                                                 ForwardingCache::Pair& pair) const;
-  void prefetch_backlog() const;
+  SprayedDecision decide_for_flow(PortId ingress, const Packet& packet);
+  ForwardingDecision finish_decision(const SprayedDecision& known, uint8_t entropy) const;
+  ForwardingDecision decide(PortId ingress, const Packet& packet);
+  template <class Entry>
+  void decide_and_cache(const Letter& letter, uint64_t key, Entry& entry);
+  void prefetch_for(const Arrivals& arrivals) const;
 
   // configured.cpp.
   void decide_by_configs(PortId ingress, const Packet& packet, FrameHeaders frame,
@@ -158,7 +173,9 @@ class Switch final : public Node {
     const uint32_t index = egress_[port].queues[traffic_class];
     return index == Egress::kNoQueue ? nullptr : &queues_[index];
   }
+  bool run_as_batch(Span span, const Arrivals& arrivals);
   void on_arrival(const Letter& letter, const ForwardingDecision& decision, Time now);
+  void take_alone(const Letter& letter, const ForwardingDecision& decision, Time now);
   void on_special_arrival(const Letter& letter, ForwardingDecision decision, Time now);
   void pass_local_frame(PortId ingress, PortId out, Packet packet, ForwardingDecision decision,
                         Time now);
@@ -175,7 +192,8 @@ class Switch final : public Node {
 
   // congestion.cpp: marks and drops.
   bool polices(PortId out, const Packet& packet, const Charge& charge, Time now);
-  void consider_marking(PortId out, Packet& packet, const Charge& charge, Time now);
+  bool draws_mark(PortId out, const Charge& charge);
+  void mark(PortId out, Packet& packet, uint32_t traffic_class, Time now);
   void refuse(PortId out, const Packet& packet, const Charge& charge, SharedBuffer::Verdict verdict,
               Time now);
   // A frame that finds its ingress group full may be for a queue that has next to no part in that.
@@ -189,6 +207,7 @@ class Switch final : public Node {
   void note_probe(const Packet& probe, const HopDetail& detail);
   // Returns whether there was room for the record.
   bool add_telemetry(PortId out, const Packet& packet, Time now);
+  bool add_hop(Telemetry& telemetry, PortId out, Bytes sent, Bytes queued, Time now) const;
 
   // pfc.cpp.
   PortId deepest_fed_by(const Charge& charge, PortId out) const;
@@ -203,13 +222,12 @@ class Switch final : public Node {
 
   Detail& detail(PortId port);
   FrameCount sent_by_class(PortId port, uint32_t traffic_class) const;
-  static void note_feeder(Queue& queue, const Charge& charge);
 
   QueueMonitor monitor_{*this};
   std::vector<Egress> egress_;
   std::vector<Queue> queues_;
   std::vector<Rate> rates_;  // The ports' own are too far apart for telemetry to read.
-  ForwardingCache forwarding_cache_;
+  ForwardingCache<ForwardingDecision> forwarding_cache_;
   const ConfiguredNetwork* network_ = nullptr;
   std::vector<uint32_t> ingress_kinds_;  // The network's, by port.
   // Ports that are alike share one, which then stays in cache.
@@ -218,16 +236,23 @@ class Switch final : public Node {
   // Frames of these are not counted one by one: they are what the others leave of the port's total.
   uint8_t usual_group_ = 0;
   uint8_t usual_class_ = 0;
+  uint32_t usual_treatment_ = 0;
+  // The usual class may hold a frame that grows, or is of another group. No result depends on it.
+  bool holds_strangers_ = false;
   bool is_adaptive_ = false;
   bool is_all_adaptive_ = false;
   bool notes_feeders_ = false;
   bool is_dead_ = false;
+  uint32_t recent_waits_ = 0;  // Frames that had to queue, halved each turn. No result depends on it.
   SharedBuffer buffer_;
   Random random_;
   const AsicProfile& asic_;
   std::vector<std::unique_ptr<Detail>> details_;
   PfcWatchdog watchdog_{*this};
   mutable FrameRewrites rewrites_;
+  // It takes the other cache's place once a sprayed frame has come. No result depends on that.
+  std::optional<ForwardingCache<SprayedDecision>> sprayed_cache_;
+  ChoiceSets choice_sets_;
 };
 
 }  // namespace rocelab

@@ -15,8 +15,10 @@ PriorityMask SwitchView::overruled_classes(PortId port) const {
 Bytes SwitchView::queued_at(PortId port) const { return node_.egress_[port].queued; }
 bool SwitchView::is_empty() const { return node_.buffer_.is_empty(); }
 std::vector<Overload> SwitchView::overloads() const { return node_.monitor_.overloads(); }
-const std::vector<Feeder>& SwitchView::feeders_of(PortId port, uint32_t traffic_class) const {
-  return node_.find_queue(port, traffic_class)->feeders;
+std::vector<Feeder> SwitchView::feeders_of(PortId port, uint32_t traffic_class) const {
+  FeederTally tally = node_.find_queue(port, traffic_class)->feeders;
+  tally.list_usual(node_.usual_group_);
+  return tally.all();
 }
 
 std::vector<QosCounters> SwitchView::qos_counters(PortId port, Time now) const {

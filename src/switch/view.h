@@ -43,7 +43,7 @@ class SwitchView {
   DepthSummary busiest_queue(PortId port, Time start, Time end) const;
   // These two are for a queue that has been used, while time series are kept.
   Timeline depth_timeline(PortId port, uint32_t traffic_class, Time end) const;
-  const std::vector<Feeder>& feeders_of(PortId port, uint32_t traffic_class) const;
+  std::vector<Feeder> feeders_of(PortId port, uint32_t traffic_class) const;
   // For each queue that was overloaded for longer than a burst explains, the longest such time.
   std::vector<Overload> overloads() const;
 

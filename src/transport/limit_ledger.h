@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "core/branchless.h"
 #include "core/units.h"
 #include "results/sender_outcome.h"
 
@@ -16,7 +17,7 @@ class LimitLedger {
 
   // Charges the time up to `until` that has not been charged yet.
   void charge(Limit limit, Time until) {
-    if (until <= charged_until_) return;
+    until = later_of(until, charged_until_);
     of(limit) += until - std::exchange(charged_until_, until);
   }
 

@@ -53,12 +53,14 @@ void Pacer::send(NicContext& nic, Packet& packet, const WireClock& link, uint32_
   packet.entropy = last_entropy_ =
       selector_ != nullptr ? selector_->next_entropy(now) : controller_->path();
   const bool with_probe = controller_->take_probe_request();
-  controller_->on_sent({.now = now,
-                        .wire_size = packet.size() + link.gap(),
-                        .psn = psn,
-                        .with_probe = with_probe,
-                        .last = is_last});
-  if (has_moved()) take_rate(now);
+  if (controller_->hears_sends()) {
+    controller_->on_sent({.now = now,
+                          .wire_size = packet.size() + link.gap(),
+                          .psn = psn,
+                          .with_probe = with_probe,
+                          .last = is_last});
+    if (has_moved()) take_rate(now);
+  }
   last_send_ = now;
   last_frame_ = packet.size();
   // Lateness earns no credit.
@@ -123,6 +125,7 @@ void Pacer::on_ack(const Received* ack, AckEvent event, uint8_t feedback) {
                              : event.marked ? kMarked
                                             : kAcked,
                              event.now);
+    if (!controller_->hears_acks() && (feedback & Packet::kHasTimestamp) == 0) return;
     // It may answer a packet that an earlier controller sent.
     if ((feedback & (Packet::kHasRecord | Packet::kHasTimestamp) & ~packet.flags) != 0)
         [[unlikely]] {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cc/telemetry.h"
+#include "core/prefetch.h"
 #include "wire/packet.h"
 
 namespace rocelab {
@@ -75,15 +76,14 @@ class RecordPool {
     return packet;
   }
 
-  SideRecord& of(const Packet& packet) const {
-    return blocks_[packet.record / RecordStore::kBlockSize]
-                  [packet.record % RecordStore::kBlockSize];
+  SideRecord& at(uint32_t handle) const {
+    return blocks_[handle / RecordStore::kBlockSize][handle % RecordStore::kBlockSize];
   }
+  SideRecord& of(const Packet& packet) const { return at(packet.record); }
 
   // Of a packet that has a record.
   void prefetch(const Packet& packet) const {
-    const Telemetry& record = of(packet).telemetry;
-    for (size_t hop = 0; hop < 5; hop += 2) __builtin_prefetch(&record.hops[hop], 1);
+    fetch_soon(&of(packet), 5 * sizeof(HopRecord));
   }
 
   // For a packet whose journey ends. It need not have telemetry.
