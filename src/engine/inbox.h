@@ -15,19 +15,26 @@ class alignas(64) Inbox {
  public:
   template <class Content>
   [[gnu::always_inline]] void post(Time arrival, uint32_t inlet, const Content& content) {
+    expect(arrival);
+    post_quietly(stamp_of(arrival, inlet), content);
+  }
+
+  // The two halves of that, for a sender with many letters. It must announce the first of them.
+  template <class Content>
+  [[gnu::always_inline]] void post_quietly(Stamp stamp, const Content& content) {
+    Letter& letter = tray_.add();
+    letter.stamp = stamp;
+    letter.fill(content);
+  }
+  [[gnu::always_inline]] void expect(Time arrival) {
     if (asleep_) [[unlikely]] {
       wake();
     }
     next_ = earlier_of(next_, arrival);
-    Letter& letter = tray_.add();
-    letter.stamp = stamp_of(arrival, inlet);
-    letter.fill(content);
   }
 
-  // Until its turn is over, a sender may still change a letter. It is the one at the count() of the
-  // time when it was posted.
-  uint32_t count() const { return static_cast<uint32_t>(tray_.letters().size()); }
-  Letter& posted(uint32_t index) { return tray_.letters()[index]; }
+  // Until its turn is over, a sender may still change its own letters among these.
+  std::span<Letter> posted() const { return tray_.letters(); }
 
  private:
   friend class Shard;

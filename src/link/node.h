@@ -86,6 +86,7 @@ class Node : public Actor {
 
  protected:
   Port& port_at(PortId port) { return ports_[port]; }
+  FrameCount* received_counts() { return received_.data(); }
   Wire& wire_at(PortId port) { return wires_[port]; }
 
   const Packet& receive(const Letter& letter) {
@@ -109,18 +110,13 @@ class Node : public Actor {
   // Begins a frame on a port that is idle.
   [[gnu::always_inline]] void send(PortId port, const Packet& packet, Time now) {
     Wire& wire = wires_[port];
-    occupy(wire, packet, now);
+    wire.busy_until = now + wire.clock.time_for(packet.size());
+    wire.sent.add(packet);
     if (packet.frame_bytes > wire.inspects_above) [[unlikely]] {
       send_inspected(port, Packet(packet), now);
     } else {
       post(wire, packet);
     }
-  }
-
-  // The same, on a wire that inspects no frame.
-  [[gnu::always_inline]] static void send_plainly(Wire& wire, const Packet& packet, Time now) {
-    occupy(wire, packet, now);
-    post(wire, packet);
   }
 
   void drop(FrameCount& counter, const Packet& packet, Time now) const;
@@ -137,10 +133,6 @@ class Node : public Actor {
   virtual void on_speed_changed(Time /*now*/) {}
 
  private:
-  [[gnu::always_inline]] static void occupy(Wire& wire, const Packet& packet, Time now) {
-    wire.busy_until = now + wire.clock.time_for(packet.size());
-    wire.sent.add(packet);
-  }
   [[gnu::always_inline]] static void post(const Wire& wire, const Packet& packet) {
     wire.peer->post(wire.busy_until + wire.flight_time, wire.peer_inlet, packet);
   }

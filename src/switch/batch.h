@@ -7,16 +7,16 @@
 // just what they would be one frame at a time. Other ports go frame by frame, between those events.
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
 #include "engine/sorter.h"
+#include "switch/size_tables.h"
 #include "switch/switch.h"
 
 namespace rocelab {
 
-// The switches of a shard take turns with one. It keeps nothing from one call to the next.
+// The switches of a shard take turns with one. It keeps only tables from one call to the next.
 class Batch {
  public:
   // In place of the switch's own loop. It returns false, having changed nothing, if it cannot.
@@ -27,23 +27,35 @@ class Batch {
   // it leaves, its two ports and its size. So those that leave sort into the model's order.
   using Event = uint64_t;
 
-  struct alignas(32) Lane {
+  // Frames above their bytes, so that one addition counts both.
+  using Count = uint64_t;
+
+  // Its times are from the start of the span.
+  struct alignas(128) Lane {
+    Duration free_at = Duration::max();  // For a port that is no lane, it stays so.
+    const uint32_t* times = nullptr;     // By size.
+    Count sent = 0;
+    Inbox* peer = nullptr;
+    Stamp stamp = 0;                 // Of a frame that would end at the start of the span.
     Switch::Queue* queue = nullptr;  // Null if the port is no lane.
     Bytes* feeders = nullptr;        // By ingress port.
-    uint32_t unmarked = 0;           // In its peer's tray, no frame before this is yet to leave.
-    // For telemetry: how many leave its queue, and the place in depths_ of the first and the next.
-    uint32_t leaving = 0;
-    uint32_t first_depth = 0;
+    size_t unmarked = 0;             // In its peer's tray, none before this is yet to leave.
+
+    // The rest is for telemetry.
+    Bytes sent_before{};
+    uint32_t leaving = 0;      // So many leave its queue.
+    uint32_t first_depth = 0;  // These two are places in depths_.
     uint32_t next_depth = 0;
+
+    void send(const Packet& packet, Duration start);
   };
 
   // A frame that collects telemetry, and has been sent.
   struct Hop {
-    Time time;
-    Bytes sent;
+    Event leaves = 0;
+    Count sent = 0;
     uint32_t record = 0;
     uint32_t rank = 0;  // Among those that leave its queue, from 1. It is 0 if it never waited.
-    PortId out = 0;
   };
 
   // A frame for a port that is no lane.
@@ -59,6 +71,8 @@ class Batch {
   template <bool kCollectsHops>
   void send_arrivals(const Switch::Arrivals& arrivals);
   void run_others(const Switch::Arrivals& arrivals);
+  void keep(const Letter& letter, PortId out);
+  void update_wires();
   void place_depths();
   void account_before(Event limit);
   template <bool kCollectsHops, bool kNotesFeeders>
@@ -81,6 +95,8 @@ class Batch {
   std::vector<Bytes> depths_;  // What each frame leaves behind it.
   std::vector<Other> others_;
   KeySorter sorter_;
+  SizeTables tables_;
+  const SizeTables::Change* changes_ = nullptr;
   const Event* next_join_ = nullptr;
   const Event* next_leave_ = nullptr;
 };

@@ -6,9 +6,6 @@
 namespace rocelab {
 namespace {
 
-// More than any frame's charge, and no less than any jitter.
-constexpr Bytes kLargestCharge = 16_KiB;
-
 // Even if this one region held everything, it would be under its limit.
 void lower_to_calm(Bytes& level, const RegionLimit& limit, const BufferPlan::Side& side) {
   level = std::min(level, limit.ceiling(side.sizes[limit.pool]) - kLargestCharge * 2);

@@ -20,6 +20,9 @@
 
 namespace rocelab {
 
+// More than any frame's charge, and no less than any jitter.
+constexpr Bytes kLargestCharge = 16_KiB;
+
 // A queued frame remembers what it was charged, and to whom.
 struct Charge {
   PortId ingress;

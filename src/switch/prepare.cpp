@@ -73,6 +73,7 @@ template <class Entry>
 [[gnu::noinline]] Switch::Arrivals Switch::decide_all(std::span<const Letter> letters,
                                                       const auto& decide_one) {
   const uint16_t* const classifier_of_port = classifier_of_port_.data();
+  FrameCount* const received = received_counts();
   const uint32_t usual = usual_treatment_;
   const auto own = decide_one;
   ForwardingDecision* next = shard().decisions.data();
@@ -82,7 +83,8 @@ template <class Entry>
   for (const Letter& letter : letters) {
     const PortId ingress = letter.inlet();
     const ForwardingDecision& decision = *next++ = own(letter, classifier_of_port[ingress]);
-    const Packet& packet = receive(letter);
+    const auto& packet = letter.as<Packet>();
+    received[ingress].add(packet);
     size += packet.size();
     flags |= packet.flags;
     if (decision.treatment() == usual) [[likely]]

@@ -24,6 +24,7 @@ class WireClock {
     byte_time_ = time_to_send(Bytes::from(int64_t{1} << kFractionBits), std::max(rate, kSlowest));
   }
 
+  bool operator==(const WireClock&) const = default;
   Bytes gap() const { return Bytes::from(gap_); }
 
   Duration time_for(Bytes frame) const {
