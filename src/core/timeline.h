@@ -64,6 +64,11 @@ class Timeline {
     }
   }
 
+  // A hint that it may soon move to another bucket.
+  void prefetch() const {
+    if (!entries_.empty()) __builtin_prefetch(&entries_.back(), 1);
+  }
+
   // These two are for sums. The amount is spread evenly.
   void add_between(Time from, Time until, int64_t amount);
   int64_t sum() const { return stored_ + current_; }

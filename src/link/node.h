@@ -1,7 +1,9 @@
 // What hosts and switches share: ports, and the sending and receiving of frames on them.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "engine/actor.h"
@@ -18,17 +20,25 @@
 
 namespace rocelab {
 
+class Batch;
+
 // What can be settled for a frame that comes to a switch, before its time comes.
 struct ForwardingDecision {
-  // An altered frame is a probe, or gets a new DSCP. An unrouted one is a pause, or has no fixed
-  // port. A rewritten one's `out` is an index of its switch's FrameRewrites.
-  enum class Kind : uint8_t { kPlain, kAltered, kUnrouted, kRewritten };
+  // An altered frame is a probe, or gets a new DSCP. An unrouted one is a pause, or has no
+  // way. A rewritten one's `out` is an index of its switch's FrameRewrites, and an adaptive one's of
+  // its ChoiceSets.
+  enum class Kind : uint8_t { kPlain, kAltered, kUnrouted, kRewritten, kAdaptive };
 
   PortId out;
   uint8_t priority;
   uint8_t group;
   uint8_t traffic_class;
   Kind kind;
+
+  // All but its port, as one word.
+  uint32_t treatment() const {
+    return static_cast<uint32_t>(std::bit_cast<uint64_t>(*this) >> 32U);
+  }
 };
 
 // What a node needs of the rest of the fabric. Each shard has its own, so that what is written here
@@ -47,6 +57,7 @@ struct alignas(64) ShardContext {
   LostKinds lost_kinds{};
   const Outages* outages = nullptr;
   OutageLosses outage_losses{};
+  std::shared_ptr<Batch> batch{};  // For whichever switch is running.
 };
 
 // The model's rule for events at the same instant is the order of inlets and slots: arrivals, then
@@ -82,6 +93,8 @@ class Node : public Actor {
 
  protected:
   Port& port_at(PortId port) { return ports_[port]; }
+  FrameCount* received_counts() { return received_.data(); }
+  Wire& wire_at(PortId port) { return wires_[port]; }
   void walk_ports(StateWalk& walk);
 
   const Packet& receive(const Letter& letter) {

@@ -19,7 +19,8 @@ void Switch::walk(StateWalk& walk) {
       walk.enter({StatePart::Owner::kPortOut, static_cast<uint8_t>(16 + index), id(), port});
       queue.history.walk(walk);
       // Their order changes as more are found.
-      for (Feeder& feeder : queue.feeders) {
+      queue.feeders.list_usual(usual_group_);
+      for (Feeder& feeder : queue.feeders.all()) {
         walk.enter({StatePart::Owner::kOther, static_cast<uint8_t>(1 + index * 8 + feeder.group),
                     id(), port * port_count() + feeder.port});
         walk.total(feeder.brought);

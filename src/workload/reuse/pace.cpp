@@ -12,7 +12,24 @@ Duration sum_of_effort(const Effort& effort) {
   return all;
 }
 
+ByLot<double> shares_of_effort(const Effort& effort) {
+  ByLot<double> shares{};
+  for (size_t lot = 0; lot < effort.size(); ++lot) shares[lot] = ratio(effort[lot], sum_of_effort(effort));
+  return shares;
+}
+
 }  // namespace
+
+void RecentLots::note(const Effort& effort) {
+  constexpr double kWeightOfLast = 0.25;
+  const ByLot<double> shares = shares_of_effort(effort);
+  for (size_t lot = 0; lot < shares.size(); ++lot) shares_[lot] += (shares[lot] - shares_[lot]) * kWeightOfLast;
+}
+
+bool RecentLots::is_likely(size_t lot, Lot first) const {
+  constexpr double kLeastLikely = 0.08;
+  return static_cast<Lot>(lot) == first || shares_[lot] > kLeastLikely;
+}
 
 double TransferPace::progress_of(const Effort& effort) const {
   double progress = 0;
@@ -28,27 +45,22 @@ double TransferPace::error(Lot lot) const {
   return is_checked_.of(lot) ? kLeastError + kMargin * misses_.of(lot) : 1;
 }
 
-double TransferPace::likely_error(Lot lot) const {
+double TransferPace::likely_error(Lot lot, const RecentLots& recent) const {
   double mean = 0;
-  for (size_t each = 0; each < recent_shares_.size(); ++each)
-    mean += recent_shares_[each] * error(static_cast<Lot>(each));
+  for (size_t each = 0; each < misses_.size(); ++each)
+    mean += recent.share_of(each) * error(static_cast<Lot>(each));
   return std::max(mean, error(lot));
 }
 
-bool TransferPace::is_likely(size_t lot, Lot first) const {
-  constexpr double kLeastLikely = 0.08;
-  return static_cast<Lot>(lot) == first || recent_shares_[lot] > kLeastLikely;
-}
-
-bool TransferPace::is_checked(Lot lot) const {
+bool TransferPace::is_checked(Lot lot, const RecentLots& recent) const {
   for (size_t each = 0; each < is_checked_.size(); ++each)
-    if (is_likely(each, lot) && !is_checked_[each]) return false;
+    if (recent.is_likely(each, lot) && !is_checked_[each]) return false;
   return true;
 }
 
-bool TransferPace::wants_sample(Lot lot) const {
-  for (size_t each = 0; each < reuses_.size(); ++each)
-    if (is_likely(each, lot) && reuses_[each] >= allowed_[each]) return true;
+bool TransferPace::wants_sample(Lot lot, const RecentLots& recent) const {
+  for (size_t each = 0; sampling_ == 0 && each < reuses_.size(); ++each)
+    if (recent.is_likely(each, lot) && reuses_[each] >= allowed_[each]) return true;
   return false;
 }
 
@@ -57,18 +69,8 @@ void TransferPace::borrow(const TransferPace& other, double scale) {
   is_known_ = true;
 }
 
-ByLot<double> TransferPace::note_lots(const Effort& effort) {
-  constexpr double kWeightOfLast = 0.25;
-  ByLot<double> shares{};
-  for (size_t lot = 0; lot < effort.size(); ++lot) {
-    shares[lot] = ratio(effort[lot], sum_of_effort(effort));
-    recent_shares_[lot] += (shares[lot] - recent_shares_[lot]) * kWeightOfLast;
-  }
-  return shares;
-}
-
 void TransferPace::count_reuse(const Effort& effort) {
-  const ByLot<double> shares = note_lots(effort);
+  const ByLot<double> shares = shares_of_effort(effort);
   for (size_t lot = 0; lot < shares.size(); ++lot) reuses_[lot] += shares[lot];
 }
 
@@ -77,7 +79,7 @@ bool TransferPace::learn(const Effort& effort) {
   constexpr double kLeastShare = 0.2;
   constexpr double kCloseMiss = 0.03;
   const Duration all = sum_of_effort(effort);
-  const ByLot<double> shares = note_lots(effort);
+  const ByLot<double> shares = shares_of_effort(effort);
   if (!std::exchange(is_known_, true)) {
     whole_.fill(all);
     return false;

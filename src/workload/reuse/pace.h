@@ -27,6 +27,18 @@ struct ByLot : std::array<Value, 4> {
 // A transfer's time so far, counted at its share of its busiest link.
 using Effort = ByLot<Duration>;
 
+// The lots that one group's or pair's last few transfers met, by their shares.
+class RecentLots {
+ public:
+  void note(const Effort& effort);
+  double share_of(size_t lot) const { return shares_[lot]; }
+  // For a transfer that begins with `first`.
+  bool is_likely(size_t lot, Lot first) const;
+
+ private:
+  ByLot<double> shares_{};
+};
+
 class TransferPace {
  public:
   // Until it has a sample, it goes by the time that the transfer needs of its busiest link.
@@ -41,9 +53,11 @@ class TransferPace {
 
   bool is_known() const { return is_known_; }
   // These three are of one that begins with this lot, and may meet those that the last few did.
-  double likely_error(Lot lot) const;
-  bool is_checked(Lot lot) const;
-  bool wants_sample(Lot lot) const;
+  double likely_error(Lot lot, const RecentLots& recent) const;
+  bool is_checked(Lot lot, const RecentLots& recent) const;
+  bool wants_sample(Lot lot, const RecentLots& recent) const;
+  // While one is under way, it wants no other.
+  void count_sampling(int64_t change) { sampling_ += change; }
 
   // It starts from that of another size, and is not yet checked.
   void borrow(const TransferPace& other, double scale);
@@ -54,16 +68,12 @@ class TransferPace {
  private:
   static constexpr double kUncheckedReuses = 12;
 
-  // It returns each lot's share of the effort.
-  ByLot<double> note_lots(const Effort& effort);
-  bool is_likely(size_t lot, Lot first) const;
-
   Duration least_;
   Effort whole_{};
   ByLot<double> misses_{};  // By how much forecasts have missed of late.
   ByLot<bool> is_checked_{};
   bool is_known_ = false;
-  ByLot<double> recent_shares_{};
+  int64_t sampling_ = 0;
   ByLot<double> reuses_{};
   ByLot<double> allowed_{{kUncheckedReuses, kUncheckedReuses, kUncheckedReuses, kUncheckedReuses}};
 };

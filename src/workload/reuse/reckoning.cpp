@@ -11,6 +11,9 @@ constexpr Duration kNvlinkSlice = 20_us;
 constexpr Duration kLeastCrowding = 2_us;
 // DCQCN takes some hundreds of milliseconds to regain 400G.
 constexpr Duration kRecovery = 1_s;
+constexpr double kMostFromKin = 0.03;
+// A party that is held cannot fill its buffers ahead of the rest.
+constexpr Duration kMostLostByHolding = 100_us;
 // Progress is a sum of rounded times.
 constexpr double kNearly = 1e-7;
 
@@ -39,7 +42,7 @@ void TransferReuse::start(JobTransfer& transfer, Time now) {
   seats_[transfer.seat] = &transfer;
   transfer.is_running = true;
   transfer.start = transfer.reckoned_until = std::max(now, transfer.lane->free_at);
-  transfer.demand = 1 / std::max(kind.busiest, kind.pace.whole(Lot::kAlone)).seconds();
+  transfer.demand = 1 / std::max(kind.busiest, kind.pace->whole(Lot::kAlone)).seconds();
   const std::vector<JobTransfer*>& neighbours = sharing_.add(transfer);
   take_share(transfer, now);
   choose_way(transfer, neighbours, now);
@@ -95,7 +98,7 @@ void TransferReuse::plan(JobTransfer& transfer) {
     next = std::min(next, static_cast<double>(transfer.nvlink_slices_done) /
                               static_cast<double>(transfer.nvlink_slices));
   if (next > 1) return agenda_.set(transfer.seat, Time::never());
-  const TransferPace& pace = transfer.kind->pace;
+  const TransferPace& pace = *transfer.kind->pace;
   const double left = std::max(next - pace.progress_of(transfer.effort), 0.0);
   const Duration time = pace.whole(transfer.lot).scaled(left * transfer.slowdown);
   agenda_.set(transfer.seat, transfer.reckoned_until + (left > kNearly ? time + 2_ps : Duration()));
@@ -109,7 +112,7 @@ void TransferReuse::on_timer(Time now) {
 
 void TransferReuse::advance(JobTransfer& transfer, Time now) {
   reckon(transfer, now);
-  const double progress = transfer.kind->pace.progress_of(transfer.effort) + kNearly;
+  const double progress = transfer.kind->pace->progress_of(transfer.effort) + kNearly;
   take_nvlink(transfer, progress, now);
   for (size_t at = 0; at < transfer.parties.size(); ++at) {
     JobTransfer::Party& party = transfer.parties[at];
@@ -150,10 +153,11 @@ Duration TransferReuse::doubt_of(const JobTransfer& transfer, Time at) const {
   const TransferKind& kind = *transfer.kind;
   // The network changed under it, which it was slowed too much to foresee.
   if (transfer.way == kReused && kind.epoch != network_.epoch()) return at - transfer.start;
-  Duration doubt;
+  const Duration most_lost = transfer.parties.size() > 2 ? kMostLostByHolding : 1_us;
+  Duration doubt = transfer.way == kReused ? Duration() : std::min(transfer.held, most_lost);
   for (const Lot lot : {Lot::kAlone, Lot::kSharing, Lot::kCrowded, Lot::kRecovering}) {
     const bool is_misled = lot == Lot::kRecovering && transfer.start < transfer.lane->unseen_crowd_until;
-    const double error = kind.pace.error(lot);
+    const double error = kind.pace->error(lot);
     if (transfer.way == kReused || (transfer.way == kMixed && lot != Lot::kAlone)) {
       doubt += transfer.times.of(lot).scaled(error);
     } else if (is_misled) {
@@ -199,10 +203,14 @@ void TransferReuse::learn_from(JobTransfer& transfer) {
   const Duration length = transfer.end - transfer.start;
   if (kind.epoch != network_.epoch() || length <= Duration()) return;
   // A recovery from a crowd that it never saw would seem to be none.
-  if (transfer.start < transfer.lane->unseen_crowd_until && kind.pace.is_known() &&
-      !kind.pace.is_checked(Lot::kRecovering) && transfer.times.of(Lot::kCrowded).is_zero())
+  if (transfer.start < transfer.lane->unseen_crowd_until && kind.pace->is_known() &&
+      !kind.pace->is_checked(Lot::kRecovering) && transfer.times.of(Lot::kCrowded).is_zero())
     return;
-  samples_ += kind.pace.learn(transfer.effort) && kind.footprint.obstacle.empty() ? 1 : 0;
+  if (kind.pace->learn(transfer.effort)) {
+    samples_ += kind.footprint.obstacle.empty() ? 1 : 0;
+  } else if (const auto& of_kin = pace_of_kin(kind); std::abs(of_kin->progress_of(transfer.effort) - 1) < kMostFromKin) {
+    kind.pace = of_kin;
+  }
   kind.done_at.clear();
   for (const JobTransfer::Party& party : transfer.parties)
     kind.done_at.push_back(std::max(ratio(party.carried_at - transfer.start, length), 0.0));
@@ -217,10 +225,12 @@ void TransferReuse::close(JobTransfer& transfer, Time now) {
   TransferLane& lane = *transfer.lane;
   transfer.is_over = true;
   lane.free_at = std::max(lane.free_at, transfer.end);
-  if (getenv("DBR") && transfer.is_running) { auto& pc=transfer.kind->pace; auto us=[](Duration d){return d.seconds()*1e6;}; fprintf(stderr, "T %p lane %d n %zu way %d start %.1f len %.1f busiest %.1f t %.0f/%.0f/%.0f/%.0f W %.0f/%.0f/%.0f/%.0f e %.3f/%.3f/%.3f/%.3f why %d doubt %.1f\n", (void*)this, (int)transfer.kind->load.messages[0].flow, transfer.parties.size(), (int)transfer.way, us(transfer.start.since_zero()), us(transfer.end-transfer.start), us(transfer.kind->busiest), us(transfer.times[0]),us(transfer.times[1]),us(transfer.times[2]),us(transfer.times[3]), us(pc.whole(Lot(0))),us(pc.whole(Lot(1))),us(pc.whole(Lot(2))),us(pc.whole(Lot(3))), pc.error(Lot(0)),pc.error(Lot(1)),pc.error(Lot(2)),pc.error(Lot(3)), transfer.dbg, us(transfer.dbgd)); } //DBG
+  if (getenv("DBR") && transfer.is_running) { auto& pc=*transfer.kind->pace; auto us=[](Duration d){return d.seconds()*1e6;}; fprintf(stderr, "T %p lane %d n %zu way %d start %.1f len %.1f busiest %.1f t %.0f/%.0f/%.0f/%.0f W %.0f/%.0f/%.0f/%.0f e %.3f/%.3f/%.3f/%.3f why %d doubt %.1f\n", (void*)this, (int)transfer.kind->load.messages[0].flow, transfer.parties.size(), (int)transfer.way, us(transfer.start.since_zero()), us(transfer.end-transfer.start), us(transfer.kind->busiest), us(transfer.times[0]),us(transfer.times[1]),us(transfer.times[2]),us(transfer.times[3]), us(pc.whole(Lot(0))),us(pc.whole(Lot(1))),us(pc.whole(Lot(2))),us(pc.whole(Lot(3))), pc.error(Lot(0)),pc.error(Lot(1)),pc.error(Lot(2)),pc.error(Lot(3)), transfer.dbg, us(transfer.dbgd)); } //DBG
   if (transfer.is_running) {
     if (transfer.way == JobTransfer::Way::kInFull) learn_from(transfer);
-    else transfer.kind->pace.count_reuse(transfer.effort);
+    else transfer.kind->pace->count_reuse(transfer.effort);
+    transfer.kind->lots.note(transfer.effort);
+    if (transfer.sampled != nullptr) transfer.sampled->count_sampling(-1);
     agenda_.set(transfer.seat, Time::never());
     for (JobTransfer* const other : sharing_.remove(transfer)) follow_slowdown(*other, now);
     seats_[transfer.seat] = nullptr;
@@ -234,7 +244,7 @@ void TransferReuse::stop(Time now) {
   for (JobTransfer* const transfer : seats_) {
     if (transfer == nullptr || now <= transfer->start) continue;
     reckon(*transfer, now);
-    network_.on_over(*transfer, std::min(transfer->kind->pace.progress_of(transfer->effort), 1.0),
+    network_.on_over(*transfer, std::min(transfer->kind->pace->progress_of(transfer->effort), 1.0),
                      now);
   }
 }

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <tuple>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Footprint {
   };
 
   std::vector<Use> uses{};  // Each link once.
+  uint64_t devices = 0;     // A sum of hashes of the settings of the nodes on its way.
   // If it is set, it says why no time of it can stand for another.
   std::string_view obstacle{};
 };
@@ -34,9 +36,11 @@ struct TransferKind {
   const JobRun* run;
   TransferLoad load;
   Footprint footprint;
-  TransferPace pace;
+  // Kinds of other lanes share it, if their footprints are alike and their first samples agree.
+  std::shared_ptr<TransferPace> pace;
   Duration busiest;  // The most that it needs of one link.
   uint64_t epoch;
+  RecentLots lots{};
   // These two are from its last sample. The first is by party: the progress at which it is done.
   std::vector<double> done_at{};
   std::map<FlowId, double> busy_shares{};  // For how much of the time each flow is busy.
@@ -67,6 +71,8 @@ struct JobTransfer {
   size_t arrived = 0;
   size_t finished = 0;
   TransferKind* kind = nullptr;
+  std::shared_ptr<TransferPace> sampled{};  // The pace that it is an audit of.
+  Duration held{};                          // From its first party's coming until it got packets.
   bool is_wanted = false;  // As a sample, so that those beside it must run in full too.
 
   // The rest hold from when all have come to it, and the one before it is over.

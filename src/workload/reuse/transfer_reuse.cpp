@@ -68,10 +68,10 @@ void borrow_pace(const TransferLane& lane, TransferKind& kind) {
   for (const auto& [key, other] : lane.kinds) {
     const double scale = ratio(kind.busiest, std::max(other->busiest, 1_ns));
     if (other->epoch != kind.epoch || other->done_at.empty() || !other->footprint.obstacle.empty() ||
-        other->pace.whole(Lot::kAlone) > other->busiest.scaled(kMostApart) || scale > kMostApart || scale < 1 / kMostApart ||
+        other->pace->whole(Lot::kAlone) > other->busiest.scaled(kMostApart) || scale > kMostApart || scale < 1 / kMostApart ||
         !std::ranges::equal(other->footprint.uses, kind.footprint.uses, {}, &Footprint::Use::link, &Footprint::Use::link))
       continue;
-    kind.pace.borrow(other->pace, scale);
+    kind.pace->borrow(*other->pace, scale);
     kind.done_at = other->done_at;
     kind.busy_shares = other->busy_shares;
     return;
@@ -128,8 +128,19 @@ TransferKind& TransferReuse::kind_for(TransferLane& lane, const JobRun& run, con
                                     is_skewed ? operation.skew : Operation::Skew::kNone,
                                     has_turn ? operation.peer % members : 0}];
   if (kind == nullptr || kind->epoch != network_.epoch()) kind = &new_kind(run, task);
-  if (!kind->pace.is_known()) borrow_pace(lane, *kind);
+  if (kind->pace->is_known()) return *kind;
+  borrow_pace(lane, *kind);
+  if (kind->pace->is_known()) kind->pace = pace_of_kin(*kind);
   return *kind;
+}
+
+// The replicas of a job then need one sample between them, and not one each.
+const std::shared_ptr<TransferPace>& TransferReuse::pace_of_kin(const TransferKind& kind) {
+  std::vector<std::pair<Duration, bool>> uses;
+  for (const Footprint::Use& use : kind.footprint.uses) uses.emplace_back(use.time, use.can_queue);
+  std::ranges::sort(uses);
+  const KinKey key{kind.run, kind.epoch, kind.footprint.devices, kind.load.messages.size(), std::move(uses)};
+  return paces_.try_emplace(key, kind.pace).first->second;
 }
 
 TransferKind& TransferReuse::new_kind(const JobRun& run, const RankTask& task) {
@@ -140,7 +151,7 @@ TransferKind& TransferReuse::new_kind(const JobRun& run, const RankTask& task) {
   Duration busiest;
   for (const Footprint::Use& use : footprint.uses) busiest = std::max(busiest, use.time);
   return kinds_.emplace_back(TransferKind{&run, std::move(load), std::move(footprint),
-                                           TransferPace(busiest), busiest, network_.epoch()});
+                                           std::make_shared<TransferPace>(busiest), busiest, network_.epoch()});
 }
 
 bool TransferReuse::takes(ReusingCarrier& carrier, RankTask& task, Time now) {
@@ -171,10 +182,10 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
   const TransferKind& kind = *transfer.kind;
   if (!kind.footprint.obstacle.empty()) return kind.footprint.obstacle;
   if (transfer.lane->is_out_of_order) return "sends and receives come in different orders";
-  if (!kind.pace.is_known() || kind.epoch != network_.epoch()) return kNeedsSample;
-  const Duration length = kind.pace.whole(transfer.lot).scaled(transfer.slowdown);
+  if (!kind.pace->is_known() || kind.epoch != network_.epoch()) return kNeedsSample;
+  const Duration length = kind.pace->whole(transfer.lot).scaled(transfer.slowdown);
   if (now + length * 4 > network_.next_change()) return "faults or commands come too often";
-  const double error = kind.pace.likely_error(transfer.lot);
+  const double error = kind.pace->likely_error(transfer.lot, transfer.kind->lots);
   if (error <= kTolerance / 2) return {};
   Duration doubt = length.scaled(error);
   const GraphJob& job = kind.run->job();
@@ -187,15 +198,18 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
       latest = std::max(latest, party.task->own.at + party.task->own.doubt);
   }
   doubt += latest - now;
-  if (doubt <= span.scaled(kTolerance * share_of_tolerance(error, kind.pace.is_checked(transfer.lot)))) return {};
-  return kind.pace.is_checked(transfer.lot) ? "transfers that are alike take different times"
+  if (doubt <= span.scaled(kTolerance * share_of_tolerance(error, kind.pace->is_checked(transfer.lot, transfer.kind->lots)))) return {};
+  return kind.pace->is_checked(transfer.lot, transfer.kind->lots) ? "transfers that are alike take different times"
                                          : kNeedsSample;
 }
 
 void TransferReuse::run_in_full(JobTransfer& transfer, Time now) {
   transfer.way = JobTransfer::Way::kInFull;
-  for (const JobTransfer::Party& party : transfer.parties)
-    if (party.task != nullptr) party.carrier->release(*party.task, now);
+  for (const JobTransfer::Party& party : transfer.parties) {
+    if (party.task == nullptr) continue;
+    transfer.held = std::max(transfer.held, now - party.task->own.at);
+    party.carrier->release(*party.task, now);
+  }
 }
 
 // One that will need packets gets them at once, and so runs just as it would without reuse. Only
@@ -212,9 +226,7 @@ void TransferReuse::start_next(TransferLane& lane, Time now) {
     if (transfer.way == kReused) return;
     if (transfer.way != kHeld) continue;
     transfer.lot = now < lane.recovers_at ? Lot::kRecovering : Lot::kAlone;
-    if (transfer.kind != nullptr && obstacle_to(transfer, now).empty() &&
-        !transfer.kind->pace.wants_sample(transfer.lot))
-      return;
+    if (transfer.kind != nullptr && obstacle_to(transfer, now).empty()) return;
     run_in_full(transfer, now);
   }
 }
@@ -225,8 +237,8 @@ void TransferReuse::choose_way(JobTransfer& transfer, const std::vector<JobTrans
   using enum JobTransfer::Way;
   const bool is_beside_reused = std::ranges::count(neighbours, kReused, &JobTransfer::way) > 0;
   const std::string_view obstacle = obstacle_to(transfer, now);
-  transfer.is_wanted = !obstacle.empty() || transfer.kind->pace.wants_sample(transfer.lot);
-  transfer.dbg = (int)obstacle.size() + (transfer.kind->pace.wants_sample(transfer.lot) ? 100 : 0); for (auto& p : transfer.parties) if (p.task) transfer.dbgd = std::max(transfer.dbgd, p.task->own.at + p.task->own.doubt - now); //DBG
+  transfer.is_wanted = !obstacle.empty() || transfer.kind->pace->wants_sample(transfer.lot, transfer.kind->lots);
+  transfer.dbg = (int)obstacle.size() + (transfer.kind->pace->wants_sample(transfer.lot, transfer.kind->lots) ? 100 : 0); for (auto& p : transfer.parties) if (p.task) transfer.dbgd = std::max(transfer.dbgd, p.task->own.at + p.task->own.doubt - now); //DBG
   if (!obstacle.empty()) ++obstacles_[obstacle];
   for (JobTransfer* const other : neighbours)
     if (transfer.is_wanted && other->way == kReused) other->lane->escorts_left = kEscorts;
@@ -245,7 +257,12 @@ void TransferReuse::choose_way(JobTransfer& transfer, const std::vector<JobTrans
   }
   if (transfer.way == kReused) return;
   transfer.lane->escorts_left = std::max<int64_t>(transfer.lane->escorts_left - 1, 0);
-  if (is_beside_reused) transfer.way = kMixed;
+  if (is_beside_reused) {
+    transfer.way = kMixed;
+  } else if (transfer.is_wanted) {
+    transfer.sampled = transfer.kind->pace;
+    transfer.sampled->count_sampling(1);
+  }
 }
 
 }  // namespace rocelab

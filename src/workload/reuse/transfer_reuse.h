@@ -49,10 +49,12 @@ class TransferReuse final : public JobRun::Middleman {
 
  private:
   using LaneKey = std::tuple<const JobRun*, uint32_t, uint32_t, uint32_t>;
+  using KinKey = std::tuple<const JobRun*, uint64_t, uint64_t, size_t, std::vector<std::pair<Duration, bool>>>;
 
   // transfer_reuse.cpp: which transfers run in full.
   JobTransfer* transfer_for(const JobRun& run, const RankTask& task);
   TransferKind& kind_for(TransferLane& lane, const JobRun& run, const RankTask& task);
+  const std::shared_ptr<TransferPace>& pace_of_kin(const TransferKind& kind);
   TransferKind& new_kind(const JobRun& run, const RankTask& task);
   std::string_view obstacle_to(const JobTransfer& transfer, Time now);
   void run_in_full(JobTransfer& transfer, Time now);
@@ -78,6 +80,7 @@ class TransferReuse final : public JobRun::Middleman {
   std::map<const JobRun*, Duration> least_steps_;
   std::map<LaneKey, TransferLane> lanes_;
   std::list<TransferKind> kinds_;
+  std::map<KinKey, std::shared_ptr<TransferPace>> paces_;
   LinkSharing sharing_;
   std::vector<JobTransfer*> seats_;  // Those that are running.
   std::vector<uint32_t> vacant_;
