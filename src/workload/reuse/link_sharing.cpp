@@ -43,6 +43,13 @@ void LinkSharing::let_out(const JobTransfer& transfer, double share) {
     links_[use.link].offered += use.time.seconds() * transfer.demand * change;
 }
 
+bool LinkSharing::is_beside_reused(const JobTransfer& transfer) const {
+  return std::ranges::any_of(transfer.kind->footprint.uses, [&](const Footprint::Use& use) {
+    const Link& link = links_[use.link];
+    return link.demand >= kLeastSlowdown && std::ranges::count(link.transfers, JobTransfer::Way::kReused, &JobTransfer::way) > 0;
+  });
+}
+
 LinkSharing::Share LinkSharing::share_of(const JobTransfer& transfer) const {
   Share share;
   for (const Footprint::Use& use : transfer.kind->footprint.uses) {

@@ -22,6 +22,7 @@ class LinkSharing {
   // That lasts until the next call.
   const std::vector<JobTransfer*>& add(JobTransfer& transfer) { return change(transfer, true); }
   const std::vector<JobTransfer*>& remove(JobTransfer& transfer) { return change(transfer, false); }
+  bool is_beside_reused(const JobTransfer& transfer) const;
   Share share_of(const JobTransfer& transfer) const;
 
  private:

@@ -58,10 +58,11 @@ bool TransferPace::is_checked(Lot lot, const RecentLots& recent) const {
   return true;
 }
 
-bool TransferPace::wants_sample(Lot lot, const RecentLots& recent) const {
+double TransferPace::wait_for_sample(Lot lot, const RecentLots& recent) const {
+  double wait = 0;
   for (size_t each = 0; sampling_ == 0 && each < reuses_.size(); ++each)
-    if (recent.is_likely(each, lot) && reuses_[each] >= allowed_[each]) return true;
-  return false;
+    if (recent.is_likely(each, lot)) wait = std::max(wait, reuses_[each] / allowed_[each]);
+  return wait;
 }
 
 void TransferPace::borrow(const TransferPace& other, double scale) {

@@ -55,8 +55,9 @@ class TransferPace {
   // These three are of one that begins with this lot, and may meet those that the last few did.
   double likely_error(Lot lot, const RecentLots& recent) const;
   bool is_checked(Lot lot, const RecentLots& recent) const;
-  bool wants_sample(Lot lot, const RecentLots& recent) const;
-  // While one is under way, it wants no other.
+  // It is 1 when a sample is due, and grows with each reuse.
+  double wait_for_sample(Lot lot, const RecentLots& recent) const;
+  // While one is under way, no other is due.
   void count_sampling(int64_t change) { sampling_ += change; }
 
   // It starts from that of another size, and is not yet checked.

@@ -47,8 +47,7 @@ void TransferReuse::start(JobTransfer& transfer, Time now) {
   take_share(transfer, now);
   choose_way(transfer, neighbours, now);
   if (transfer.way != JobTransfer::Way::kReused) {
-    for (const TransferLoad::Messages& some : kind.load.messages)
-      transfer.busy_before.push_back(kind.run->use_of(some.flow).busy);
+    note_busy(transfer);
   } else if (!kind.load.nvlinks.empty()) {
     const auto& [rank, size] =
         std::ranges::max(kind.load.nvlinks, {}, &TransferLoad::OnNvlink::size);
@@ -61,6 +60,11 @@ void TransferReuse::start(JobTransfer& transfer, Time now) {
     transfer.parties[1].task->partner = transfer.parties[0].task->own;
   }
   plan(transfer);
+}
+
+void TransferReuse::note_busy(JobTransfer& transfer) {
+  for (const TransferLoad::Messages& some : transfer.kind->load.messages)
+    transfer.busy_before.push_back(transfer.kind->run->use_of(some.flow).busy);
 }
 
 void TransferReuse::reckon(JobTransfer& transfer, Time now) {
@@ -204,7 +208,7 @@ void TransferReuse::learn_from(JobTransfer& transfer) {
   if (kind.epoch != network_.epoch() || length <= Duration()) return;
   // A recovery from a crowd that it never saw would seem to be none.
   if (transfer.start < transfer.lane->unseen_crowd_until && kind.pace->is_known() &&
-      !kind.pace->is_checked(Lot::kRecovering) && transfer.times.of(Lot::kCrowded).is_zero())
+      !kind.pace->is_checked(Lot::kRecovering, {}) && transfer.times.of(Lot::kCrowded).is_zero())
     return;
   if (kind.pace->learn(transfer.effort)) {
     samples_ += kind.footprint.obstacle.empty() ? 1 : 0;

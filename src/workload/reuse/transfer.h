@@ -57,6 +57,8 @@ struct JobTransfer {
     // reckoned time as well.
     kMixed
   };
+  // Why it wants packets, which those beside it must then have too.
+  enum class Need : uint8_t { kNone, kAudit, kForced };
   // A member of a collective, or the sender and then the receiver.
   struct Party {
     RankTask* task = nullptr;
@@ -73,7 +75,7 @@ struct JobTransfer {
   TransferKind* kind = nullptr;
   std::shared_ptr<TransferPace> sampled{};  // The pace that it is an audit of.
   Duration held{};                          // From its first party's coming until it got packets.
-  bool is_wanted = false;  // As a sample, so that those beside it must run in full too.
+  Need need = Need::kNone;
 
   // The rest hold from when all have come to it, and the one before it is over.
   bool is_running = false;
@@ -102,12 +104,12 @@ struct TransferLane {
   std::array<int64_t, 2> numbers{};  // Of its next send, and its next receive.
   std::map<KindKey, TransferKind*> kinds{};
   TransferKind* last_kind = nullptr;  // It stands for that of a receive whose send has yet to come.
+  Time last_start{};
   Time free_at{};
   // Until then it counts as recovering. Controllers saw nothing of a crowd that had no packets.
   Time recovers_at{};
   Time unseen_crowd_until{};
   bool is_out_of_order = false;  // A send's tag has differed from that of the receive in its place.
-  int64_t escorts_left = 0;      // So many are to run in full, for another's sample.
 };
 
 }  // namespace rocelab

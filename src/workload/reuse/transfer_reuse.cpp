@@ -6,8 +6,17 @@ namespace rocelab {
 namespace {
 
 constexpr std::string_view kNeedsSample = "too few transfers are alike";
-// A neighbour that kept a sample from being taken runs so many of its own in full.
-constexpr int64_t kEscorts = 2;
+constexpr std::string_view kChangesSoon = "faults or commands come too often";
+// An audit waits for a clear way, until so many times its share of transfers have been reused.
+constexpr double kLongestWait = 4;
+// In a transfer's own lengths.
+constexpr int64_t kLongestStretch = 20;
+
+// An audit is not worth the packets of a far larger transfer beside it.
+bool is_worth_escorting(const JobTransfer& transfer, const JobTransfer& other) {
+  const auto cost_of = [](const TransferKind& kind) { return kind.busiest * std::ssize(kind.footprint.uses); };
+  return transfer.need == JobTransfer::Need::kForced || cost_of(*other.kind) <= cost_of(*transfer.kind) * 2;
+}
 
 // The longest chain of compute that a pass must wait for.
 Duration least_time_of(const OperationGraph& graph) {
@@ -184,7 +193,7 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
   if (transfer.lane->is_out_of_order) return "sends and receives come in different orders";
   if (!kind.pace->is_known() || kind.epoch != network_.epoch()) return kNeedsSample;
   const Duration length = kind.pace->whole(transfer.lot).scaled(transfer.slowdown);
-  if (now + length * 4 > network_.next_change()) return "faults or commands come too often";
+  if (now + length * 4 > network_.next_change()) return kChangesSoon;
   const double error = kind.pace->likely_error(transfer.lot, transfer.kind->lots);
   if (error <= kTolerance / 2) return {};
   Duration doubt = length.scaled(error);
@@ -231,36 +240,58 @@ void TransferReuse::start_next(TransferLane& lane, Time now) {
   }
 }
 
-// A sample is worth something only if all that crowd it have packets too.
-void TransferReuse::choose_way(JobTransfer& transfer, const std::vector<JobTransfer*>& neighbours,
-                               Time now) {
-  using enum JobTransfer::Way;
-  const bool is_beside_reused = std::ranges::count(neighbours, kReused, &JobTransfer::way) > 0;
-  const std::string_view obstacle = obstacle_to(transfer, now);
-  transfer.is_wanted = !obstacle.empty() || transfer.kind->pace->wants_sample(transfer.lot, transfer.kind->lots);
-  transfer.dbg = (int)obstacle.size() + (transfer.kind->pace->wants_sample(transfer.lot, transfer.kind->lots) ? 100 : 0); for (auto& p : transfer.parties) if (p.task) transfer.dbgd = std::max(transfer.dbgd, p.task->own.at + p.task->own.doubt - now); //DBG
-  if (!obstacle.empty()) ++obstacles_[obstacle];
-  for (JobTransfer* const other : neighbours)
-    if (transfer.is_wanted && other->way == kReused) other->lane->escorts_left = kEscorts;
-  if (transfer.way == kHeld) {
-    const bool is_escort = transfer.lane->escorts_left > 0 ||
-                           std::ranges::any_of(neighbours, [](const JobTransfer* other) {
-                             return other->way == kInFull && other->is_wanted;
-                           });
-    if (obstacle.empty() && !is_escort && (!transfer.is_wanted || is_beside_reused)) {
-      transfer.way = kReused;
-      for (JobTransfer* const other : neighbours)
-        if (other->way == kInFull) other->way = kMixed;
-    } else {
-      run_in_full(transfer, now);
-    }
+// A sample is worth something only if all that share its links have packets too. Those that have
+// only just begun without can still be given them.
+bool TransferReuse::clear_way_for(const JobTransfer& transfer, std::span<JobTransfer* const> neighbours, Time now) {
+  constexpr Duration kJustBegun = 20_us;
+  const auto is_in_the_way = [&](const JobTransfer* other) {
+    return other->way == JobTransfer::Way::kReused &&
+           (now - other->start > kJustBegun || other->finished > 0 || !is_worth_escorting(transfer, *other));
+  };
+  if (std::ranges::any_of(neighbours, is_in_the_way)) return false;
+  for (JobTransfer* const other : neighbours) {
+    if (other->way != JobTransfer::Way::kReused) continue;
+    other->nvlink_slices = 0;
+    run_in_full(*other, now);
+    note_busy(*other);
+    if (sharing_.is_beside_reused(*other)) other->way = JobTransfer::Way::kMixed;
   }
-  if (transfer.way == kReused) return;
-  transfer.lane->escorts_left = std::max<int64_t>(transfer.lane->escorts_left - 1, 0);
-  if (is_beside_reused) {
+  return true;
+}
+
+void TransferReuse::choose_way(JobTransfer& transfer, std::span<JobTransfer* const> neighbours, Time now) {
+  using enum JobTransfer::Way;
+  using enum JobTransfer::Need;
+  const TransferKind& kind = *transfer.kind;
+  const std::string_view obstacle = obstacle_to(transfer, now);
+  const double wait = kind.pace->wait_for_sample(transfer.lot, kind.lots);
+  transfer.need = !obstacle.empty() || wait >= kLongestWait ? kForced : wait >= 1 ? kAudit : kNone;
+  transfer.dbg = (int)obstacle.size() + 100 * (int)transfer.need; for (auto& p : transfer.parties) if (p.task) transfer.dbgd = std::max(transfer.dbgd, p.task->own.at + p.task->own.doubt - now); //DBG
+  if (!obstacle.empty()) ++obstacles_[obstacle];
+  const bool is_in_stretch = now < in_full_until_;
+  const bool is_escort = is_in_stretch || std::ranges::any_of(neighbours, [&](const JobTransfer* other) {
+    return other->way == kInFull && other->need != kNone && is_worth_escorting(*other, transfer);
+  });
+  const bool wants_packets = transfer.need != kNone || is_escort || transfer.way != kHeld;
+  const bool is_clear = wants_packets && clear_way_for(transfer, neighbours, now);
+  // Its next must find the way clear, so everything runs in full until that is over.
+  const Duration length = kind.pace->whole(transfer.lot).scaled(transfer.slowdown);
+  const Duration since_last = now - std::exchange(transfer.lane->last_start, now);
+  if (transfer.need == kForced && !is_clear)
+    in_full_until_ = std::max(in_full_until_, now + std::min(since_last, length * kLongestStretch) + length);
+  // Beside one with no packets, its own would tell little.
+  const bool is_bound = !kind.footprint.obstacle.empty() || obstacle == kChangesSoon || transfer.lane->is_out_of_order || !kind.pace->is_known();
+  if (transfer.way == kHeld && !is_bound && !is_clear && !is_in_stretch) {
+    transfer.way = kReused;
+    for (JobTransfer* const other : neighbours)
+      if (other->way == kInFull) other->way = kMixed;
+    return;
+  }
+  if (transfer.way == kHeld) run_in_full(transfer, now);
+  if (!is_clear) {
     transfer.way = kMixed;
-  } else if (transfer.is_wanted) {
-    transfer.sampled = transfer.kind->pace;
+  } else if (transfer.need != kNone) {
+    transfer.sampled = kind.pace;
     transfer.sampled->count_sampling(1);
   }
 }

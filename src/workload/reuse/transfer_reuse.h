@@ -58,11 +58,13 @@ class TransferReuse final : public JobRun::Middleman {
   TransferKind& new_kind(const JobRun& run, const RankTask& task);
   std::string_view obstacle_to(const JobTransfer& transfer, Time now);
   void run_in_full(JobTransfer& transfer, Time now);
+  bool clear_way_for(const JobTransfer& transfer, std::span<JobTransfer* const> neighbours, Time now);
   void start_next(TransferLane& lane, Time now);
-  void choose_way(JobTransfer& transfer, const std::vector<JobTransfer*>& neighbours, Time now);
+  void choose_way(JobTransfer& transfer, std::span<JobTransfer* const> neighbours, Time now);
 
   // reckoning.cpp: the progress of those that are running.
   void start(JobTransfer& transfer, Time now);
+  static void note_busy(JobTransfer& transfer);
   static void reckon(JobTransfer& transfer, Time now);
   void take_share(JobTransfer& transfer, Time now) const;
   void follow_slowdown(JobTransfer& transfer, Time now);
@@ -85,6 +87,7 @@ class TransferReuse final : public JobRun::Middleman {
   std::vector<JobTransfer*> seats_;  // Those that are running.
   std::vector<uint32_t> vacant_;
   DueTree agenda_;  // By seat.
+  Time in_full_until_;
   int64_t samples_ = 0;
   double worst_error_ = 0;
   std::map<std::string_view, int64_t> obstacles_;
