@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "results/flow_log.h"
-#include "run/reused_transfers.h"
 #include "workload/reuse/ideal_reuse.h"
 
 namespace rocelab {
@@ -45,7 +44,7 @@ std::optional<JobTimes> JobReplays::replay(const PlannedJob& planned,
                                            const GoesOn& goes_on) const {
   Nvlinks nvlinks;
   std::optional<IdealReuse> reuse;
-  if (is_reusable(*planned.job, scenario_)) reuse.emplace(routes);
+  if (reuses_) reuse.emplace(routes);
   JobRun again(
       *planned.job, *planned.plan, nvlinks,
       {.steps = std::min<int64_t>(steps_, 2), .middleman = reuse ? &reuse->reuse() : nullptr});

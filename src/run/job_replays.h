@@ -42,9 +42,9 @@ class JobReplays {
   // Less than this share of a step is not worth a name.
   static constexpr double kLeastShare = 0.01;
 
-  // The references must outlive it.
-  JobReplays(const PlannedJob& planned, const Scenario& scenario, const Baselines& baselines)
-      : planned_(planned), scenario_(scenario), baselines_(baselines) {}
+  // The references must outlive it. It reuses transfers' times if the run did.
+  JobReplays(const PlannedJob& planned, const Scenario& scenario, const Baselines& baselines, bool reuses)
+      : planned_(planned), scenario_(scenario), baselines_(baselines), reuses_(reuses) {}
 
   // `real` has a step. `spreads` is by flow. `has_queued` is of any port in the run. It returns
   // false if `goes_on` says no.
@@ -80,6 +80,7 @@ class JobReplays {
   const PlannedJob& planned_;
   const Scenario& scenario_;
   const Baselines& baselines_;
+  bool reuses_;
   int64_t steps_ = 0;
   std::vector<bool> spreads_;
   bool has_queued_ = false;

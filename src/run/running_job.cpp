@@ -16,11 +16,12 @@ RunningJob::RunningJob(const PlannedJob& planned, const Scenario& scenario, Fabr
     : planned_(planned),
       scenario_(scenario),
       fabric_(fabric),
+      reuse_(choose_reuse(reuse)),
       run_(*planned.job, *planned.plan, planned.job->ideal ? own_nvlinks_ : nvlinks,
            {.first_flow = planned.job->ideal ? 0 : planned.first_flow,
             .steps = planned.job->steps,
             .observer = planned.job->rows.empty() ? &recorder_ : nullptr,
-            .middleman = choose_middleman(reuse)}) {
+            .middleman = reuse_}) {
   if (planned.job->ideal) {
     own_fabric_.emplace(run_, ideal_routes_of(planned, scenario, fabric.baselines()));
   } else {
@@ -28,7 +29,7 @@ RunningJob::RunningJob(const PlannedJob& planned, const Scenario& scenario, Fabr
   }
 }
 
-JobRun::Middleman* RunningJob::choose_middleman(TransferReuse* of_fabric) {
+TransferReuse* RunningJob::choose_reuse(TransferReuse* of_fabric) {
   if (!is_reusable(*planned_.job, scenario_)) return nullptr;
   if (!planned_.job->ideal) return of_fabric;
   return &own_reuse_.emplace(ideal_routes_of(planned_, scenario_, fabric_.baselines())).reuse();
@@ -87,7 +88,7 @@ bool RunningJob::run_on_ideal_fabric(Time limit, const std::function<bool()>& go
     const Connection& connection = fabric_.flows().connections()[planned_.first_flow + flow];
     spreads.push_back(connection.outcome_at(fabric_.now()).changed_path);
   }
-  replays_.emplace(planned_, scenario_, fabric_.baselines());
+  replays_.emplace(planned_, scenario_, fabric_.baselines(), reuse_ != nullptr && reuse_->has_reused());
   if (!replays_->run(real, std::move(spreads), has_any_port_queued(), goes_on)) replays_.reset();
   return replays_.has_value();
 }

@@ -34,7 +34,7 @@ class RunningJob {
   void explain(const Workload& workload, Results& results) const;
 
  private:
-  JobRun::Middleman* choose_middleman(TransferReuse* of_fabric);
+  TransferReuse* choose_reuse(TransferReuse* of_fabric);
   void attach(Fabric& fabric);
   bool has_any_port_queued() const;
   bool has_stalled(const Results& results) const;
@@ -45,6 +45,7 @@ class RunningJob {
   Nvlinks own_nvlinks_;
   RankRecorder recorder_;
   std::optional<IdealReuse> own_reuse_;
+  TransferReuse* reuse_;  // It is null unless its transfers' times may be reused.
   JobRun run_;
   std::optional<IdealFabric> own_fabric_;  // If the job asks for an ideal network.
   std::optional<JobReplays> replays_;      // Once they have all run.

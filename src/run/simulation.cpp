@@ -89,6 +89,8 @@ Results Simulation::run(const ProgressWatcher& watcher) {
   return finish();
 }
 
+bool Simulation::has_moved_windows() const { return skipper_->has_moved_windows(); }
+
 void Simulation::capture_into(const std::filesystem::path& folder) {
   for (const Capture& capture : scenario_.captures) {
     captures_.open(capture, folder, {scenario_, fabric_.flows().specs(), routes_, fabric_});

@@ -43,6 +43,8 @@ class Simulation {
   Results finish();
   // Only this skips, since nothing can then change the fabric unforeseen.
   Results run(const ProgressWatcher& watcher = {});
+  // Whether looking for a leap has ended some window early, and so moved the rest.
+  bool has_moved_windows() const;
 
   std::vector<PccReport> controller_reports() const { return controllers_.reports(); }
   size_t threads() const { return fabric_.engine().shards(); }

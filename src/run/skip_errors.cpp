@@ -17,24 +17,28 @@ void add_skip_errors(const SteadyDoubts& leaps, std::span<const TransferReuse* c
     return ratio(doubt, std::max(time, 1_ns));
   };
   double& of_time = skipping.time_error;
+  Time end_of_jobs;
   for (const JobResult& job : results.jobs) {
+    end_of_jobs = std::max(end_of_jobs, job.is_finished ? job.real.end : Time());
     const Duration length = job.real.end - job.job->start;
     of_time = std::max(of_time, share_of(job.real.doubt, job.real.step) +
                                     (job.job->ideal ? 0 : share_of(leaps.of_jobs, length)));
   }
   // A leap may lie in any one row of a table.
   for (const CollectiveResult& row : results.collectives) {
+    end_of_jobs = std::max(end_of_jobs, row.end);
     const Duration length = row.time.value_or(results.end - results.start) * row.job->iterations;
     of_time =
         std::max(of_time, of_rows + std::min(share_of(leaps.of_jobs, length), leaps.worst_of_jobs));
   }
-  skipping.completion_error = of_time;
+  skipping.completion_error = std::max(of_time, leaps.lag);
   for (const auto& [flow, doubt] : leaps.of_flows) {
     skipping.completion_error =
         std::max(skipping.completion_error, share_of(doubt, results.flows[flow].lifetime()));
   }
   if (results.jobs.empty() && results.collectives.empty())
-    skipping.completion_error = of_time = std::max(skipping.completion_error, leaps.worst_of_jobs);
+    skipping.completion_error = std::max(skipping.completion_error, leaps.worst_of_jobs);
+  if (end_of_jobs < results.end) of_time = skipping.completion_error;
   const auto& obstacles = of_transfers.empty() ? leaps.obstacles : of_transfers;
   if (!obstacles.empty())
     skipping.obstacle =

@@ -20,6 +20,7 @@ class Skipper {
 
   // A window must end there.
   Time next_stop() const { return leaps_ ? leaps_->next_stop() : Time::never(); }
+  bool has_moved_windows() const { return leaps_ && leaps_->has_stopped(); }
   // After each window or command. The run must go on from `limit` at the latest.
   void look(Time limit) {
     if (reused_) reused_->catch_up(skipping_);

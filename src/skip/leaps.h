@@ -14,6 +14,7 @@ class Leaps {
 
   // A window must end there.
   Time next_stop() const { return periods_.next_stop(); }
+  bool has_stopped() const { return periods_.has_stopped(); }
   // After each window or command. The run must go on from `limit` at the latest.
   void look_if_due(Time limit, Skipping& skipping) {
     while (periods_.is_due()) {

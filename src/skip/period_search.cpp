@@ -1,7 +1,11 @@
 #include "skip/period_search.h"
 
-#include <cstdio> //DBG
-#define DBG(...) if (getenv("DBG")) { fprintf(stderr, "%.1f: ", (double)state_.now().ns()/1e3); fprintf(stderr, __VA_ARGS__); fputs("\n", stderr); } //DBG
+#define DBG(...)                                                \
+  if (getenv("DBG")) {                                          \
+    fprintf(stderr, "%.1f: ", (double)state_.now().ns() / 1e3); \
+    fprintf(stderr, __VA_ARGS__);                               \
+    fputs("\n", stderr);                                        \
+  }  // DBG
 namespace rocelab {
 namespace {
 
@@ -49,7 +53,8 @@ void PeriodSearch::begin_listening(Time limit) {
   listening_since_ = now;
   listened_from_ = state_.fabric().engine().letters();
   commands_ = state_.fabric().commands_done();
-  next_look_ = listened_from_ + (2 * state_.size() << 2 * std::min(false_rhythms_, kMostFalseRhythms));
+  next_look_ =
+      listened_from_ + (2 * state_.size() << 2 * std::min(false_rhythms_, kMostFalseRhythms));
   for (const FlowId flow : working_) {
     if (state_.has_application(flow)) continue;
     state_.fabric().listen(flow, state_.spec_of(flow).source, {&nobody_});
@@ -75,7 +80,7 @@ void PeriodSearch::listen() {
   start_.emplace(state_, *listening_since_, working_);
   if (!start_->snapshot.walk.is_exact()) return rest(false);
   period_ = *period;
-  DBG("rhythm %ld", period_.ps()); //DBG
+  DBG("rhythm %ld", period_.ps());  // DBG
   stop_ = state_.now() + period_;
 }
 
@@ -119,13 +124,13 @@ int64_t PeriodSearch::compare(Time limit) {
   }
   const PeriodEnd end(state_, *listening_since_, working_);
   if (!end.snapshot.walk.repeats(start_->snapshot.walk)) {
-    DBG("mismatch pat %d", end.snapshot.walk.pattern() == start_->snapshot.walk.pattern()); //DBG
+    DBG("mismatch pat %d", end.snapshot.walk.pattern() == start_->snapshot.walk.pattern());  // DBG
     stop_ = stop_ + period_;
     if (stop_ > start_->snapshot.walk.now() + period_ * kMostRounds) judge_rhythm(false);
     return 0;
   }
   ExactLeap leap(state_, *start_, end);
-  DBG("most %ld", leap.most_periods(limit)); //DBG
+  DBG("most %ld", leap.most_periods(limit));  // DBG
   const Time from = state_.now();
   const int64_t hops = leap.most_periods(limit) >= kLeastPeriods ? leap.make(limit) : 0;
   judge_rhythm(state_.now() - from >= period_ * kLeastPeriods);
@@ -140,7 +145,7 @@ void PeriodSearch::judge_rhythm(bool has_lasted) {
 }
 
 void PeriodSearch::rest(bool has_gained) {
-  DBG("rest %d listening %d", has_gained, listening_since_.has_value()); //DBG
+  DBG("rest %d listening %d", has_gained, listening_since_.has_value());  // DBG
   failures_ = has_gained ? 0 : failures_ + 1;
   for (NicTap* const tap : std::exchange(taps_, {})) tap->keep_journal(false);
   for (const FlowId flow : std::exchange(plain_, {}))

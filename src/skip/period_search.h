@@ -14,6 +14,7 @@ class PeriodSearch {
 
   // A window must end there.
   Time next_stop() const { return stop_; }
+  bool has_stopped() const { return !period_.is_zero(); }
   bool is_due() const {
     return stop_ == Time::never() ? state_.fabric().engine().letters() >= next_look_
                                   : state_.fabric().next_event() >= stop_;

@@ -43,7 +43,21 @@ Duration SteadyLeap::room(Time limit) const {
     if (left < bytes_sent_in(room, flow.rate))
       room = time_to_send(std::max(left, Bytes()), flow.rate);
   }
+  for (const Fed& fed : fed_) {
+    const Connection& connection = state_.fabric().flows().connections()[fed.flow.id];
+    const Bytes left = state_.spec_of(fed.flow.id).size - connection.skipped - connection.acked_so_far();
+    if (left < bytes_sent_in(room, fed.flow.rate)) room = time_to_send(left, fed.flow.rate);
+  }
   return in_whole_ns(room);
+}
+
+Duration SteadyLeap::grain() const {
+  Duration most;
+  for (const Fed& fed : fed_) {
+    if (!is_a_signal(fed.habits.largest) || fed.habits.least_outstanding > 0)
+      most = std::max({most, fed.habits.longest_wait, time_to_send(fed.habits.largest, fed.flow.rate)});
+  }
+  return most;
 }
 
 int64_t SteadyLeap::make(Duration length) {
@@ -87,19 +101,24 @@ Time SteadyLeap::play(Playback& playback, Time end) {
 }
 
 // A flow that has waited catches up, as it did in the sample, but by no more than its longest wait.
+// Its signals take as little time as ever, however seldom they come.
 void SteadyLeap::plan(uint32_t index, Time now) {
+  constexpr Duration kSignalTime = 2_us;
   Fed& fed = fed_[index];
+  const Duration patience = fed.reserve > 0 ? 1_ps : fed.habits.longest_wait;
   fed.is_waiting = fed.to_arrive.messages() <= fed.reserve;
-  if (fed.is_waiting) return agenda_.set(index, now + fed.habits.longest_wait);
-  fed.due = std::max(fed.due, now - fed.habits.longest_wait) +
-            time_to_send(fed.to_arrive.first_run().size, fed.flow.rate);
+  if (fed.is_waiting) return agenda_.set(index, now + patience);
+  const Bytes size = fed.to_arrive.first_run().size;
+  fed.due = is_a_signal(fed.habits.largest) && fed.habits.least_outstanding == 0
+                ? now + kSignalTime
+                : std::max(fed.due, now - fed.habits.longest_wait) + time_to_send(size, fed.flow.rate);
   agenda_.set(index, std::max(fed.due, now + 1_ps));
 }
 
 bool SteadyLeap::serve(Playback& playback, uint32_t index, Time now) {
   Fed& fed = fed_[index];
   if (fed.is_waiting) {
-    overrun_ = std::max(overrun_, fed.habits.longest_wait);
+    has_run_dry_ = true;
     agenda_.set(index, Time::never());
     return false;
   }
@@ -139,8 +158,18 @@ void SteadyLeap::respool(const Fed& fed, Skipping::Stretch time) {
         .owe(flow, is_own, std::max<int64_t>(fed.begun - fed.unanswered.messages(), 0));
   LeapBacklog unsent = fed.unanswered;
   unsent.remove_first(fed.begun);
-  state_.credit(flow, fed.posted - unsent.bytes(), time);
-  state_.sender_of(flow).skip(fed.posted - unsent.bytes(), unsent.runs(), time.until);
+  std::vector<WorkRequest> runs = unsent.runs();
+  Bytes skipped = fed.posted - unsent.bytes();
+  // What was done of the next message comes off the first that has yet to be sent.
+  if (!fed.is_waiting && !runs.empty()) {
+    const Bytes left = bytes_sent_in(std::max(fed.due - time.until, Duration()), fed.flow.rate);
+    const Bytes done = std::clamp(fed.to_arrive.first_run().size - left, Bytes(), runs[0].size - 1_B);
+    runs.insert(runs.begin(), {runs[0].size - done, 1});
+    --runs[1].count;
+    skipped += done;
+  }
+  state_.credit(flow, skipped, time);
+  state_.sender_of(flow).skip(skipped, runs, time.until);
 }
 
 void SteadyLeap::move_controllers(Duration length) {

@@ -21,14 +21,14 @@ class SteadyLeap {
   SteadyLeap(FabricState& state, const FabricState::Snapshot& earlier,
              const FabricState::Snapshot& later, std::span<const Flow> flows);
 
-  // How long it could at best go on for, before `limit`.
+  // How long it could at best go on for, before `limit` or the end of some flow.
   Duration room(Time limit) const;
   // Returns the hops that it stood for. It may end sooner than `length`.
   int64_t make(Duration length);
   // Whether it ended because an application did something new.
-  bool has_seen_change() const { return !new_posts_.empty() || !overrun_.is_zero(); }
-  // For how long it went on after some flow had run dry.
-  Duration overrun() const { return overrun_; }
+  bool has_seen_change() const { return !new_posts_.empty() || has_run_dry_; }
+  // A job's messages come whole, and so a leap may put it out by about this much.
+  Duration grain() const;
 
  private:
   // An application's queue pair.
@@ -61,7 +61,7 @@ class SteadyLeap {
   std::unordered_map<FlowId, uint32_t> fed_by_flow_;
   DueTree agenda_;
   std::vector<TapEvent> new_posts_;  // These end the leap, and go to their NICs after it.
-  Duration overrun_;
+  bool has_run_dry_ = false;
 };
 
 }  // namespace rocelab

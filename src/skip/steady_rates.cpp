@@ -1,7 +1,8 @@
 #include "skip/steady_rates.h"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
+#include <map>
 
 namespace rocelab {
 namespace {
@@ -15,7 +16,13 @@ constexpr size_t kManyFlows = 8;
 
 SteadyRates::SteadyRates(std::span<const RateSample> flows, Duration window)
     : window_(window), team_of_(flows.size()) {
-  form_teams(flows);
+  std::vector<size_t> fed;
+  std::map<NodeId, std::vector<size_t>> plain;
+  for (size_t at = 0; at < flows.size(); ++at)
+    (flows[at].messages > 0 ? fed : plain[flows[at].destination]).push_back(at);
+  std::ranges::stable_sort(fed, {}, [&](size_t at) { return flows[at].mean; });
+  team_up_fed(flows, fed);
+  for (const auto& entry : plain) team_up_incast(flows, entry.second);
   for (Team& team : teams_) team.judge();
   judge_trends_together();
   Team& all = teams_.emplace_back(Team{.tolerance = 2 * kOfAJob});
@@ -23,22 +30,39 @@ SteadyRates::SteadyRates(std::span<const RateSample> flows, Duration window)
   all.judge();
 }
 
-void SteadyRates::form_teams(std::span<const RateSample> flows) {
-  std::vector<size_t> order(flows.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(
-      order, {}, [&](size_t at) { return std::pair(flows[at].messages > 0, flows[at].mean); });
+// Their rates differ by no more than a message or two.
+void SteadyRates::team_up_fed(std::span<const RateSample> flows, std::span<const size_t> by_rate) {
   const RateSample* first = nullptr;
-  for (const size_t at : order) {
-    const RateSample& flow = flows[at];
-    const bool joins = first != nullptr && first->messages > 0 &&
-                       ratio(flow.mean, first->mean) <=
-                           1 + std::min(2 / static_cast<double>(first->messages), 2 * kOfAJob);
-    if (!joins) {
-      first = &flow;
-      teams_.push_back({.tolerance = flow.messages > 0 ? kOfAJob : kOfAFlow});
+  for (const size_t at : by_rate) {
+    if (first == nullptr || ratio(flows[at].mean, first->mean) > 1 + std::min(2 / static_cast<double>(first->messages), 2 * kOfAJob)) {
+      first = &flows[at];
+      teams_.push_back({.tolerance = kOfAJob});
     }
-    teams_.back().add(flow);
+    teams_.back().add(flows[at]);
+    team_of_[at] = teams_.size() - 1;
+  }
+}
+
+// This is an analysis of variance. If flows had lasting ranks, their means would differ by more than
+// their own stretches account for.
+void SteadyRates::team_up_incast(std::span<const RateSample> flows, std::span<const size_t> members) {
+  constexpr double kMostScatter = 0.2;
+  constexpr double kStretches = RateSample::kStretches;
+  const auto count = static_cast<double>(members.size());
+  double mean = 0;
+  for (const size_t at : members) mean += flows[at].mean.gbps() / count;
+  double between = 0;
+  double within = 0;
+  for (const size_t at : members) {
+    between += std::pow(flows[at].mean.gbps() - mean, 2) / count;
+    for (const Rate rate : flows[at].rates)
+      within += std::pow((rate - flows[at].mean).gbps(), 2) / (count * (kStretches - 1));
+  }
+  const double scatter = std::sqrt(between) / mean;
+  const bool is_a_team = between <= 2 * within / kStretches && scatter <= kMostScatter;
+  for (const size_t at : members) {
+    if (!is_a_team || at == members[0]) teams_.push_back({.tolerance = kOfAFlow, .scatter = is_a_team ? scatter : 0});
+    teams_.back().add(flows[at]);
     team_of_[at] = teams_.size() - 1;
   }
 }
@@ -83,6 +107,11 @@ double SteadyRates::error_of(size_t flow, Duration skipped) const {
     return team.spread / 2 + team.drift * ratio(skipped, window_) * 0.75;
   };
   return std::max(error(teams_[team_of_[flow]]), error(teams_.back()));
+}
+
+// It is a random walk, and the worst of many flows is some two deviations out.
+double SteadyRates::stray_of(size_t flow, Duration skipped) const {
+  return 2 * teams_[team_of_[flow]].scatter * std::sqrt(ratio(window_, std::max(skipped, window_)));
 }
 
 Duration SteadyRates::reach() const {

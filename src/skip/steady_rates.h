@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/units.h"
+#include "scenario/topology.h"
 
 namespace rocelab {
 
@@ -15,16 +16,17 @@ struct RateSample {
 
   std::array<Rate, kStretches> rates{};
   Rate mean{};
-  // An application's flows may feed each other. Those whose rates differ by no more than a message
-  // or two are taken to have one rate. It is zero for a plain flow.
-  int64_t messages = 0;
+  NodeId destination = 0;
+  int64_t messages = 0;  // Of an application's flow. It is zero for a plain one.
 };
 
+// Flows that are told apart only by noise are a team, and go on at its mean rate. Those of an
+// application may feed each other, and those of an incast take turns to be the quickest.
 class SteadyRates {
  public:
   // These are the errors that a leap may add, as shares of its length.
   static constexpr double kOfAJob = 0.006;
-  static constexpr double kOfAFlow = 0.03;
+  static constexpr double kOfAFlow = 0.015;
 
   // `window` is the three stretches' time.
   SteadyRates(std::span<const RateSample> flows, Duration window);
@@ -34,6 +36,8 @@ class SteadyRates {
   Rate latest_rate_of(size_t flow) const;
   // The likely error of that rate, once so much has been skipped since the flows settled.
   double error_of(size_t flow, Duration skipped) const;
+  // How far the flow itself might have strayed from its team in that time, as a share of it.
+  double stray_of(size_t flow, Duration skipped) const;
   // The most that may be skipped in all.
   Duration reach() const;
 
@@ -43,14 +47,16 @@ class SteadyRates {
     Rate mean{};
     int64_t flows = 0;
     double tolerance = 0;
-    double spread = 0;  // Of its stretches' rates, as a share of their mean.
-    double drift = 0;   // The part of that which may be a trend, and so may grow.
+    double spread = 0;   // Of its stretches' rates, as a share of their mean.
+    double drift = 0;    // The part of that which may be a trend, and so may grow.
+    double scatter = 0;  // The standard deviation of its flows' means, as a share too.
 
     void add(const RateSample& flow);
     void judge();
   };
 
-  void form_teams(std::span<const RateSample> flows);
+  void team_up_fed(std::span<const RateSample> flows, std::span<const size_t> by_rate);
+  void team_up_incast(std::span<const RateSample> flows, std::span<const size_t> members);
   void judge_trends_together();
 
   Duration window_;

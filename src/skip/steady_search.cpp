@@ -13,6 +13,7 @@ constexpr int64_t kLeastMessages = 4;  // In a stretch.
 constexpr int64_t kLeapGrowth = 4;
 
 constexpr std::string_view kFlowsChange = "flows start and end too often";
+constexpr std::string_view kTooSoon = "flows are too short to be watched for long enough";
 constexpr std::string_view kRatesChange = "rates do not settle";
 
 }  // namespace
@@ -35,10 +36,13 @@ int64_t SteadySearch::look(Time limit) {
   add_mark();
   const std::vector<RateSample> flows = samples();
   if (flows.empty()) return 0;
-  check_last_leap(flows);
+  const SteadyRates rates(flows, marks_.back().settled - marks_.front().settled);
+  check_last_leap(rates);
+  // Noise makes some windows look steady, but seldom two in a row.
+  const Duration reach = std::min(rates.reach(), std::exchange(last_reach_, rates.reach()) * 2);
   const std::string_view reason = obstacle();
-  if (reason.empty()) return leap(flows, limit);
-  ++doubts_.obstacles[reason];
+  if (reason.empty()) return leap(rates, reach, limit);
+  doubts_.obstacles[reason] += reason == kTooSoon ? 0 : 1;
   return 0;
 }
 
@@ -46,6 +50,7 @@ void SteadySearch::begin(Time limit) {
   const Time now = state_.now();
   if (std::min(limit, state_.next_change()) < now + kFirstStretch * 5) return rest(kFlowsChange);
   since_ = now;
+  first_look_ = std::min(first_look_, now);
   commands_ = state_.fabric().commands_done();
   for (const Nic* const nic : state_.fabric().hosts()) {
     if (!state_.has_applications(*nic)) continue;
@@ -91,18 +96,18 @@ std::vector<RateSample> SteadySearch::samples() const {
     const Reading& first = marks_.front().readings[at];
     const Reading& last = marks_.back().readings[at];
     flows[at].mean = rate_of(last.acked - first.acked, last.at - first.at);
+    flows[at].destination = state_.spec_of(flows_[at]).destination;
     flows[at].messages = last.messages - first.messages;
   }
   return flows;
 }
 
 // The stretch that followed it was run in full, and shows what the flows would have done.
-void SteadySearch::check_last_leap(std::span<const RateSample> flows) {
+void SteadySearch::check_last_leap(const SteadyRates& rates) {
   if (!last_leap_) return;
-  const SteadyRates now(flows, marks_.back().settled - marks_.front().settled);
   std::vector<double> beyond;
-  for (size_t at = 0; at < flows.size(); ++at) {
-    const double miss = std::abs(ratio(now.latest_rate_of(at), last_leap_->rates[at]) - 1);
+  for (size_t at = 0; at < flows_.size(); ++at) {
+    const double miss = std::abs(ratio(rates.latest_rate_of(at), last_leap_->rates[at]) - 1);
     beyond.push_back(std::max(miss - last_leap_->errors[at], 0.0));
   }
   charge(beyond, last_leap_->length, {});
@@ -110,17 +115,25 @@ void SteadySearch::check_last_leap(std::span<const RateSample> flows) {
   last_leap_.reset();
 }
 
+const SteadySearch::Mark& SteadySearch::baseline() const {
+  return *std::ranges::find_if(marks_, [](const Mark& one) { return one.snapshot.has_value(); });
+}
+
 std::string_view SteadySearch::obstacle() {
   const Mark& mark = marks_.back();
   if (!mark.snapshot->walk.refusal().empty()) return mark.snapshot->walk.refusal();
   std::vector<FlowId> working;
   if (mark.settled < kLeastWatched && !state_.find_working(mark.at, true, working))
-    return kFlowsChange;
+    return kTooSoon;
   // Rates can be steady while a queue fills, until it marks, pauses or drops.
   const auto has_not_grown = [](const Mark& a, const Mark& b) {
     return b.queued < a.queued + 8_KB;
   };
   if (std::ranges::adjacent_find(marks_, has_not_grown) == marks_.end()) return kRatesChange;
+  // The ports' counts would not add up, were they to grow as they did while queues filled or drained.
+  Bytes carried;
+  for (size_t at = 0; at < flows_.size(); ++at) carried += mark.readings[at].acked - baseline().readings[at].acked;
+  if (std::abs(ratio(mark.queued - baseline().queued, carried)) > 0.02) return kRatesChange;
   const auto runs_dry = [&](FlowId flow) {
     return state_.has_application(flow) &&
            state_.tap_of(flow, true).habits_of(flow).least_outstanding == 0;
@@ -131,31 +144,44 @@ std::string_view SteadySearch::obstacle() {
   return state_.has_debts() ? kFlowsChange : std::string_view();
 }
 
-int64_t SteadySearch::leap(std::span<const RateSample> flows, Time limit) {
+int64_t SteadySearch::leap(const SteadyRates& rates, Duration reach, Time limit) {
   const Mark& mark = marks_.back();
-  const SteadyRates rates(flows, mark.settled - marks_.front().settled);
-  const Duration wanted =
-      std::min(rates.reach() - skipped_, (mark.settled + skipped_) * kLeapGrowth);
-  if (wanted < mark.settled / 3) {
+  const Duration wanted = std::min(reach - skipped_, (mark.settled + skipped_) * kLeapGrowth);
+  if (wanted < mark.settled / 4) {
     ++doubts_.obstacles[kRatesChange];
     return 0;
   }
   std::vector<SteadyLeap::Flow> moving;
-  for (size_t at = 0; at < flows.size(); ++at) moving.push_back({flows_[at], rates.rate_of(at)});
-  const auto oldest =
-      std::ranges::find_if(marks_, [](const Mark& one) { return one.snapshot.has_value(); });
-  SteadyLeap leap(state_, *oldest->snapshot, *mark.snapshot, moving);
-  const Duration length = std::min(wanted, leap.room(limit));
-  if (length < mark.settled / 8) return 0;
+  for (size_t at = 0; at < flows_.size(); ++at) moving.push_back({flows_[at], rates.rate_of(at)});
+  SteadyLeap leap(state_, *baseline().snapshot, *mark.snapshot, moving);
+  const Duration room = leap.room(limit);
+  const Duration length = std::min(wanted, room);
+  // Even a close leap sets a congested fabric on another course, so one that gains little is not made.
+  const Duration so_far = mark.at - first_look_;
+  if (skipped_.is_zero() ? std::min(room, reach) < std::max(mark.settled * 2, so_far / 8) : length < mark.settled / 8) {
+    ++doubts_.obstacles[room < reach ? kFlowsChange : kRatesChange];
+    return 0;
+  }
+  if (doubts_.of_grains + leap.grain() > so_far.scaled(SteadyRates::kOfAJob)) {
+    ++doubts_.obstacles["messages are too few"];
+    return 0;
+  }
   const int64_t hops = leap.make(length);
   LastLeap made{state_.now() - mark.at};
   hidden_ += made.length;
   skipped_ += made.length;
-  for (size_t at = 0; at < flows.size(); ++at) {
+  for (size_t at = 0; at < flows_.size(); ++at) {
     made.rates.push_back(rates.rate_of(at));
     made.errors.push_back(rates.error_of(at, skipped_));
   }
-  charge(made.errors, made.length, leap.overrun());
+  charge(made.errors, made.length, leap.grain());
+  for (size_t at = 0; at < flows_.size(); ++at) {
+    if (state_.has_application(flows_[at])) continue;
+    doubts_.lag = std::max(doubts_.lag, 2 * made.errors[at]);
+    const Duration before = skipped_ - made.length;
+    const Duration stray = skipped_.scaled(rates.stray_of(at, skipped_)) - before.scaled(rates.stray_of(at, before));
+    doubts_.of_flows[flows_[at]] += stray;
+  }
   last_leap_ = std::move(made);
   failures_ = 0;
   plan_next(mark.settled / 3);
@@ -163,7 +189,7 @@ int64_t SteadySearch::leap(std::span<const RateSample> flows, Time limit) {
   return hops;
 }
 
-void SteadySearch::charge(std::span<const double> errors, Duration length, Duration overrun) {
+void SteadySearch::charge(std::span<const double> errors, Duration length, Duration grain) {
   std::optional<double> of_jobs;
   for (size_t at = 0; at < flows_.size(); ++at) {
     if (state_.has_application(flows_[at])) {
@@ -173,7 +199,8 @@ void SteadySearch::charge(std::span<const double> errors, Duration length, Durat
     }
   }
   if (!of_jobs) return;
-  const Duration doubt = length.scaled(*of_jobs) + overrun;
+  const Duration doubt = length.scaled(*of_jobs) + grain;
+  doubts_.of_grains += grain;
   doubts_.of_jobs += doubt;
   doubts_.worst_of_jobs = std::max(doubts_.worst_of_jobs, ratio(doubt, state_.now() - *since_));
 }
@@ -191,7 +218,7 @@ void SteadySearch::rest(std::string_view obstacle) {
   since_.reset();
   marks_.clear();
   marks_made_ = 0;
-  skipped_ = {};
+  skipped_ = last_reach_ = {};
   last_leap_.reset();
   next_letters_ = state_.fabric().engine().letters() + (state_.size() << std::min(failures_, 7));
   next_mark_ = state_.now();

@@ -16,6 +16,10 @@ struct SteadyDoubts {
   int64_t samples = 0;
   std::map<FlowId, Duration> of_flows{};
   Duration of_jobs{};
+  Duration of_grains{};  // The part of that which comes of whole messages.
+  // A controller that was on its way somewhere stays behind after a leap. This is the most
+  // that a plain flow's rate may then be out by, which is twice its mean error in the leap.
+  double lag = 0;
   double worst_of_jobs = 0;  // As a share of one leap.
   // How often each thing kept it from leaping.
   std::map<std::string_view, int64_t> obstacles{};
@@ -58,14 +62,17 @@ class SteadySearch {
   void add_mark();
   // Empty if some flow has done too little to tell.
   std::vector<RateSample> samples() const;
+  // The oldest that has a snapshot.
+  const Mark& baseline() const;
   std::string_view obstacle();
-  void check_last_leap(std::span<const RateSample> flows);
-  int64_t leap(std::span<const RateSample> flows, Time limit);
-  void charge(std::span<const double> errors, Duration length, Duration overrun);
+  void check_last_leap(const SteadyRates& rates);
+  int64_t leap(const SteadyRates& rates, Duration reach, Time limit);
+  void charge(std::span<const double> errors, Duration length, Duration grain);
   void plan_next(Duration after);
   void rest(std::string_view obstacle);
 
   FabricState& state_;
+  Time first_look_ = Time::never();
   Time next_mark_;
   uint64_t next_letters_ = 0;
   int failures_ = 0;
@@ -76,6 +83,7 @@ class SteadySearch {
   int64_t marks_made_ = 0;
   Duration hidden_;   // All leaps.
   Duration skipped_;  // Those since `since_`.
+  Duration last_reach_;
   std::optional<LastLeap> last_leap_;
   std::vector<NicTap*> taps_;
   SteadyDoubts doubts_;

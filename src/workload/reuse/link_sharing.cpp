@@ -46,7 +46,8 @@ void LinkSharing::let_out(const JobTransfer& transfer, double share) {
 bool LinkSharing::is_beside_reused(const JobTransfer& transfer) const {
   return std::ranges::any_of(transfer.kind->footprint.uses, [&](const Footprint::Use& use) {
     const Link& link = links_[use.link];
-    return link.demand >= kLeastSlowdown && std::ranges::count(link.transfers, JobTransfer::Way::kReused, &JobTransfer::way) > 0;
+    return link.demand >= kLeastSlowdown &&
+           std::ranges::count(link.transfers, JobTransfer::Way::kReused, &JobTransfer::way) > 0;
   });
 }
 

@@ -18,6 +18,8 @@ enum class Lot : uint8_t {
   kRecovering  // It was crowded not long ago, and controllers may still hold it back.
 };
 
+constexpr std::array kLots{Lot::kAlone, Lot::kSharing, Lot::kCrowded, Lot::kRecovering};
+
 template <class Value>
 struct ByLot : std::array<Value, 4> {
   Value& of(Lot lot) { return (*this)[static_cast<size_t>(lot)]; }
@@ -27,16 +29,18 @@ struct ByLot : std::array<Value, 4> {
 // A transfer's time so far, counted at its share of its busiest link.
 using Effort = ByLot<Duration>;
 
-// The lots that one group's or pair's last few transfers met, by their shares.
+using LotShares = ByLot<double>;
+
+// What became of one group's or pair's last few transfers, by the lot that each began with. Another
+// may begin at the same instant, so the first lot alone says little.
 class RecentLots {
  public:
-  void note(const Effort& effort);
-  double share_of(size_t lot) const { return shares_[lot]; }
-  // For a transfer that begins with `first`.
-  bool is_likely(size_t lot, Lot first) const;
+  RecentLots();
+  void note(Lot first, const Effort& effort);
+  const LotShares& after(Lot first) const { return shares_.of(first); }
 
  private:
-  ByLot<double> shares_{};
+  ByLot<LotShares> shares_{};
 };
 
 class TransferPace {
@@ -52,11 +56,12 @@ class TransferPace {
   double error(Lot lot) const;
 
   bool is_known() const { return is_known_; }
-  // These three are of one that begins with this lot, and may meet those that the last few did.
-  double likely_error(Lot lot, const RecentLots& recent) const;
-  bool is_checked(Lot lot, const RecentLots& recent) const;
+  bool is_checked(Lot lot) const { return evidence_.of(lot) >= kLeastEvidence; }
+  // These three are of one that is likely to meet these lots.
+  double likely_error(const LotShares& lots) const;
+  bool is_checked(const LotShares& lots) const;
   // It is 1 when a sample is due, and grows with each reuse.
-  double wait_for_sample(Lot lot, const RecentLots& recent) const;
+  double wait_for_sample(const LotShares& lots) const;
   // While one is under way, no other is due.
   void count_sampling(int64_t change) { sampling_ += change; }
 
@@ -64,17 +69,19 @@ class TransferPace {
   void borrow(const TransferPace& other, double scale);
   void count_reuse(const Effort& effort);
   // One was run in full. It returns whether there was a forecast to compare it with.
-  bool learn(const Effort& effort);
+  bool learn(const Effort& effort, Time start, Time end);
 
  private:
+  static constexpr double kLeastEvidence = 0.2;
   static constexpr double kUncheckedReuses = 12;
 
   Duration least_;
   Effort whole_{};
   ByLot<double> misses_{};  // By how much forecasts have missed of late.
-  ByLot<bool> is_checked_{};
+  LotShares evidence_{};  // In whole samples.
   bool is_known_ = false;
   int64_t sampling_ = 0;
+  ByLot<Time> learnt_until_{};
   ByLot<double> reuses_{};
   ByLot<double> allowed_{{kUncheckedReuses, kUncheckedReuses, kUncheckedReuses, kUncheckedReuses}};
 };

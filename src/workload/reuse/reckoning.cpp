@@ -7,10 +7,9 @@ namespace rocelab {
 namespace {
 
 constexpr Duration kNvlinkSlice = 20_us;
-// A shorter crowd builds too short a queue to be marked.
-constexpr Duration kLeastCrowding = 2_us;
-// DCQCN takes some hundreds of milliseconds to regain 400G.
-constexpr Duration kRecovery = 1_s;
+// DCQCN takes some hundreds of milliseconds to regain 400G after a crowd of one or two.
+constexpr int64_t kRecoveryForCrowd = 400;
+constexpr Duration kLongestRecovery = 1_s;
 constexpr double kMostFromKin = 0.03;
 // A party that is held cannot fill its buffers ahead of the rest.
 constexpr Duration kMostLostByHolding = 100_us;
@@ -45,6 +44,7 @@ void TransferReuse::start(JobTransfer& transfer, Time now) {
   transfer.demand = 1 / std::max(kind.busiest, kind.pace->whole(Lot::kAlone)).seconds();
   const std::vector<JobTransfer*>& neighbours = sharing_.add(transfer);
   take_share(transfer, now);
+  transfer.first_lot = transfer.lot;
   choose_way(transfer, neighbours, now);
   if (transfer.way != JobTransfer::Way::kReused) {
     note_busy(transfer);
@@ -72,9 +72,17 @@ void TransferReuse::reckon(JobTransfer& transfer, Time now) {
   const Duration time = now - std::exchange(transfer.reckoned_until, now);
   transfer.effort.of(transfer.lot) += transfer.slowdown == 1 ? time : time.scaled(1 / transfer.slowdown);
   transfer.times.of(transfer.lot) += time;
-  if (transfer.lot != Lot::kCrowded || transfer.times.of(Lot::kCrowded) < kLeastCrowding) return;
-  transfer.lane->recovers_at = now + kRecovery;
-  transfer.lane->unseen_crowd_until = transfer.way == JobTransfer::Way::kInFull ? Time() : now + kRecovery;
+  if (transfer.lot != Lot::kCrowded) return;
+  TransferLane& lane = *transfer.lane;
+  const auto prolonged = [&](Time until) {
+    return std::min(std::max(until, now) + std::min(time, kLongestRecovery) * kRecoveryForCrowd, now + kLongestRecovery);
+  };
+  lane.recovers_at = prolonged(lane.recovers_at);
+  if (transfer.way != JobTransfer::Way::kInFull) {
+    lane.unseen_crowd_until = prolonged(lane.unseen_crowd_until);
+  } else if (lane.unseen_crowd_until > now) {
+    lane.unseen_crowd_until = lane.unseen_crowd_until - std::min(time * kRecoveryForCrowd, lane.unseen_crowd_until - now);
+  }
 }
 
 void TransferReuse::take_share(JobTransfer& transfer, Time now) const {
@@ -159,14 +167,13 @@ Duration TransferReuse::doubt_of(const JobTransfer& transfer, Time at) const {
   if (transfer.way == kReused && kind.epoch != network_.epoch()) return at - transfer.start;
   const Duration most_lost = transfer.parties.size() > 2 ? kMostLostByHolding : 1_us;
   Duration doubt = transfer.way == kReused ? Duration() : std::min(transfer.held, most_lost);
-  for (const Lot lot : {Lot::kAlone, Lot::kSharing, Lot::kCrowded, Lot::kRecovering}) {
+  for (const Lot lot : kLots) {
     const bool is_misled = lot == Lot::kRecovering && transfer.start < transfer.lane->unseen_crowd_until;
     const double error = kind.pace->error(lot);
     if (transfer.way == kReused || (transfer.way == kMixed && lot != Lot::kAlone)) {
       doubt += transfer.times.of(lot).scaled(error);
     } else if (is_misled) {
-      const double left = ratio(transfer.lane->unseen_crowd_until - transfer.start, kRecovery);
-      doubt += transfer.times.of(lot).scaled(std::min(error, 1.0) * left * left);
+      doubt += transfer.times.of(lot).scaled(std::min(error, 1.0) / 2);
     }
   }
   return doubt;
@@ -208,9 +215,9 @@ void TransferReuse::learn_from(JobTransfer& transfer) {
   if (kind.epoch != network_.epoch() || length <= Duration()) return;
   // A recovery from a crowd that it never saw would seem to be none.
   if (transfer.start < transfer.lane->unseen_crowd_until && kind.pace->is_known() &&
-      !kind.pace->is_checked(Lot::kRecovering, {}) && transfer.times.of(Lot::kCrowded).is_zero())
+      !kind.pace->is_checked(Lot::kRecovering) && transfer.times.of(Lot::kCrowded).is_zero())
     return;
-  if (kind.pace->learn(transfer.effort)) {
+  if (kind.pace->learn(transfer.effort, transfer.start, transfer.end)) {
     samples_ += kind.footprint.obstacle.empty() ? 1 : 0;
   } else if (const auto& of_kin = pace_of_kin(kind); std::abs(of_kin->progress_of(transfer.effort) - 1) < kMostFromKin) {
     kind.pace = of_kin;
@@ -229,11 +236,10 @@ void TransferReuse::close(JobTransfer& transfer, Time now) {
   TransferLane& lane = *transfer.lane;
   transfer.is_over = true;
   lane.free_at = std::max(lane.free_at, transfer.end);
-  if (getenv("DBR") && transfer.is_running) { auto& pc=*transfer.kind->pace; auto us=[](Duration d){return d.seconds()*1e6;}; fprintf(stderr, "T %p lane %d n %zu way %d start %.1f len %.1f busiest %.1f t %.0f/%.0f/%.0f/%.0f W %.0f/%.0f/%.0f/%.0f e %.3f/%.3f/%.3f/%.3f why %d doubt %.1f\n", (void*)this, (int)transfer.kind->load.messages[0].flow, transfer.parties.size(), (int)transfer.way, us(transfer.start.since_zero()), us(transfer.end-transfer.start), us(transfer.kind->busiest), us(transfer.times[0]),us(transfer.times[1]),us(transfer.times[2]),us(transfer.times[3]), us(pc.whole(Lot(0))),us(pc.whole(Lot(1))),us(pc.whole(Lot(2))),us(pc.whole(Lot(3))), pc.error(Lot(0)),pc.error(Lot(1)),pc.error(Lot(2)),pc.error(Lot(3)), transfer.dbg, us(transfer.dbgd)); } //DBG
   if (transfer.is_running) {
     if (transfer.way == JobTransfer::Way::kInFull) learn_from(transfer);
     else transfer.kind->pace->count_reuse(transfer.effort);
-    transfer.kind->lots.note(transfer.effort);
+    transfer.kind->lots.note(transfer.first_lot, transfer.effort);
     if (transfer.sampled != nullptr) transfer.sampled->count_sampling(-1);
     agenda_.set(transfer.seat, Time::never());
     for (JobTransfer* const other : sharing_.remove(transfer)) follow_slowdown(*other, now);

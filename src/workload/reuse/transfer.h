@@ -81,12 +81,12 @@ struct JobTransfer {
   bool is_running = false;
   bool is_over = false;
   uint32_t seat = 0;
-  int dbg = 0; Duration dbgd{}; //DBG
   Time start{};
   Time end{};  // Of its last party so far.
   Time reckoned_until{};
   Effort effort{};
   ByLot<Duration> times{};  // As they really passed.
+  Lot first_lot = Lot::kAlone;
   Lot lot = Lot::kAlone;
   double slowdown = 1;
   double demand = 0;  // Of a link, for each second that it needs of it.

@@ -194,7 +194,7 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
   if (!kind.pace->is_known() || kind.epoch != network_.epoch()) return kNeedsSample;
   const Duration length = kind.pace->whole(transfer.lot).scaled(transfer.slowdown);
   if (now + length * 4 > network_.next_change()) return kChangesSoon;
-  const double error = kind.pace->likely_error(transfer.lot, transfer.kind->lots);
+  const double error = kind.pace->likely_error(transfer.kind->lots.after(transfer.lot));
   if (error <= kTolerance / 2) return {};
   Duration doubt = length.scaled(error);
   const GraphJob& job = kind.run->job();
@@ -207,8 +207,8 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
       latest = std::max(latest, party.task->own.at + party.task->own.doubt);
   }
   doubt += latest - now;
-  if (doubt <= span.scaled(kTolerance * share_of_tolerance(error, kind.pace->is_checked(transfer.lot, transfer.kind->lots)))) return {};
-  return kind.pace->is_checked(transfer.lot, transfer.kind->lots) ? "transfers that are alike take different times"
+  if (doubt <= span.scaled(kTolerance * share_of_tolerance(error, kind.pace->is_checked(transfer.kind->lots.after(transfer.lot))))) return {};
+  return kind.pace->is_checked(transfer.kind->lots.after(transfer.lot)) ? "transfers that are alike take different times"
                                          : kNeedsSample;
 }
 
@@ -264,9 +264,8 @@ void TransferReuse::choose_way(JobTransfer& transfer, std::span<JobTransfer* con
   using enum JobTransfer::Need;
   const TransferKind& kind = *transfer.kind;
   const std::string_view obstacle = obstacle_to(transfer, now);
-  const double wait = kind.pace->wait_for_sample(transfer.lot, kind.lots);
+  const double wait = kind.pace->wait_for_sample(kind.lots.after(transfer.lot));
   transfer.need = !obstacle.empty() || wait >= kLongestWait ? kForced : wait >= 1 ? kAudit : kNone;
-  transfer.dbg = (int)obstacle.size() + 100 * (int)transfer.need; for (auto& p : transfer.parties) if (p.task) transfer.dbgd = std::max(transfer.dbgd, p.task->own.at + p.task->own.doubt - now); //DBG
   if (!obstacle.empty()) ++obstacles_[obstacle];
   const bool is_in_stretch = now < in_full_until_;
   const bool is_escort = is_in_stretch || std::ranges::any_of(neighbours, [&](const JobTransfer* other) {
@@ -283,6 +282,7 @@ void TransferReuse::choose_way(JobTransfer& transfer, std::span<JobTransfer* con
   const bool is_bound = !kind.footprint.obstacle.empty() || obstacle == kChangesSoon || transfer.lane->is_out_of_order || !kind.pace->is_known();
   if (transfer.way == kHeld && !is_bound && !is_clear && !is_in_stretch) {
     transfer.way = kReused;
+    has_reused_ = true;
     for (JobTransfer* const other : neighbours)
       if (other->way == kInFull) other->way = kMixed;
     return;

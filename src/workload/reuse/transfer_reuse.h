@@ -37,6 +37,7 @@ class TransferReuse final : public JobRun::Middleman {
   // For when the run has stopped. It tells the network of those that were under way.
   void stop(Time now);
 
+  bool has_reused() const { return has_reused_; }
   int64_t samples() const { return samples_; }
   // Of a transfer of a `collective` entry, as a share of its time.
   double worst_error() const { return worst_error_; }
@@ -49,7 +50,8 @@ class TransferReuse final : public JobRun::Middleman {
 
  private:
   using LaneKey = std::tuple<const JobRun*, uint32_t, uint32_t, uint32_t>;
-  using KinKey = std::tuple<const JobRun*, uint64_t, uint64_t, size_t, std::vector<std::pair<Duration, bool>>>;
+  using KinKey =
+      std::tuple<const JobRun*, uint64_t, uint64_t, size_t, std::vector<std::pair<Duration, bool>>>;
 
   // transfer_reuse.cpp: which transfers run in full.
   JobTransfer* transfer_for(const JobRun& run, const RankTask& task);
@@ -58,7 +60,8 @@ class TransferReuse final : public JobRun::Middleman {
   TransferKind& new_kind(const JobRun& run, const RankTask& task);
   std::string_view obstacle_to(const JobTransfer& transfer, Time now);
   void run_in_full(JobTransfer& transfer, Time now);
-  bool clear_way_for(const JobTransfer& transfer, std::span<JobTransfer* const> neighbours, Time now);
+  bool clear_way_for(const JobTransfer& transfer, std::span<JobTransfer* const> neighbours,
+                     Time now);
   void start_next(TransferLane& lane, Time now);
   void choose_way(JobTransfer& transfer, std::span<JobTransfer* const> neighbours, Time now);
 
@@ -88,6 +91,7 @@ class TransferReuse final : public JobRun::Middleman {
   std::vector<uint32_t> vacant_;
   DueTree agenda_;  // By seat.
   Time in_full_until_;
+  bool has_reused_ = false;
   int64_t samples_ = 0;
   double worst_error_ = 0;
   std::map<std::string_view, int64_t> obstacles_;
