@@ -23,7 +23,9 @@ class Actor {
   virtual void run(Span span, std::span<const Letter> letters) = 0;
 
   // A hint that run() will soon be called with these letters, which are not yet in order.
-  virtual void prefetch(std::span<const Letter> /*letters*/) const {}
+  // It comes once for each step, in order, so that each can follow pointers that the last fetched.
+  static constexpr size_t kPrefetchSteps = 3;
+  virtual void prefetch(size_t /*step*/, std::span<const Letter> /*letters*/) const {}
 
   Agenda& agenda() { return agenda_; }
   // Those that run() had not come to when it threw.

@@ -28,7 +28,8 @@ class Agenda {
     uint32_t slot;
   };
 
-  explicit Agenda(uint32_t slots) : leaves_(leaves_for(std::max(slots, 2U))), keys_(2 * size_t{leaves_}, kNone) {}
+  explicit Agenda(uint32_t slots)
+      : leaves_(leaves_for(std::max(slots, 2U))), keys_(2 * size_t{leaves_}, kNone) {}
 
   // Time::never() clears the slot.
   void set(uint32_t slot, Time time) { replay(slot, key_for(slot, time)); }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/branchless.h"
+#include "core/prefetch.h"
 #include "core/units.h"
 
 namespace rocelab {
@@ -18,6 +19,10 @@ class DueTree {
 
   uint32_t capacity() const { return leaves_; }
   Time time_of(uint32_t item) const { return times_[leaves_ + item]; }
+  void prefetch() const {
+    fetch_soon(times_.data());
+    fetch_soon(&times_[leaves_]);
+  }
   Time earliest() const { return times_[1]; }
 
   void set(uint32_t item, Time time) {

@@ -92,6 +92,23 @@ TEST(Sorter, AgreesWithAPlainSortHoweverLettersBunch) {
   }
 }
 
+TEST(KeySorter, AgreesWithAPlainSortWithVectorsAndWithout) {
+  Random random(test_seed(5), Stream::kTraffic, 0);
+  for (const bool uses_vectors : {false, KeySorter::has_vectors()}) {
+    KeySorter sorter(uses_vectors);
+    for (uint64_t round = 0; round < 300; ++round) {
+      // From one bunch of them all, to about one in each bucket.
+      const uint64_t bunches = 1 + random.below(round + 1);
+      std::vector<uint64_t> keys(random.below(200));
+      for (uint64_t& key : keys) key = random.below(bunches) << 20U | random.below(50);
+      const std::span<const uint64_t> sorted = sorter.sort(keys, bunches << 20U);
+      std::ranges::sort(keys);
+      ASSERT_TRUE(std::ranges::equal(sorted, keys)) << round;
+      ASSERT_EQ(*std::to_address(sorted.end()), UINT64_MAX);
+    }
+  }
+}
+
 // Waits for a time of its own, serves some tokens, and passes on each token that it gets.
 class Player final : public Actor {
  public:

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/prefetch.h"
+
 namespace rocelab {
 namespace {
 
@@ -68,17 +70,20 @@ void Shard::wake_due(Side& side, Time end) {
   }
 }
 
-// In a large fabric, most of a visit is spent waiting for memory. So an actor is fetched two visits
-// ahead, and what it points to one visit ahead.
-inline void Shard::prefetch(Inbox& next, Inbox& after) {
+// In a large fabric, most of a visit is spent waiting for memory. So an actor is fetched some
+// visits ahead, and what it points to in each visit after that.
+inline void Shard::prefetch(std::span<Inbox* const> coming) {
   const auto letters_of = [&](Inbox& inbox) {
     return (inbox.in_order_ ? inbox.tray_ : taken_from(inbox)).letters();
   };
-  for (size_t offset = 0; offset < kActorBytesFetched; offset += 64)
-    __builtin_prefetch(reinterpret_cast<const char*>(after.actor_) + offset);
-  __builtin_prefetch(letters_of(after).data());
-  next.actor_->agenda().prefetch();
-  next.actor_->prefetch(letters_of(next));
+  Inbox& last = *coming[Actor::kPrefetchSteps];
+  fetch_soon(last.actor_, kActorBytesFetched);
+  fetch_soon(letters_of(last).data());
+  coming[Actor::kPrefetchSteps - 1]->actor_->agenda().prefetch();
+  for (size_t step = 0; step < Actor::kPrefetchSteps; ++step) {
+    Inbox& inbox = *coming[Actor::kPrefetchSteps - 1 - step];
+    inbox.actor_->prefetch(step, letters_of(inbox));
+  }
 }
 
 void Shard::run_turn(const Turn& turn, std::span<const std::unique_ptr<Shard>> all,
@@ -103,9 +108,10 @@ void Shard::run_turn(const Turn& turn, std::span<const std::unique_ptr<Shard>> a
       if (!inbox->in_order_ && !is_quiet_) std::swap(inbox->tray_, taken_[index_of(*inbox)]);
     }
     visits_ += due_.size();
-    const size_t prefetching = due_.size() > kFitInCache ? due_.size() - 2 : 0;
+    const size_t prefetching =
+        due_.size() > kFitInCache ? due_.size() - Actor::kPrefetchSteps - 1 : 0;
     for (size_t i = 0; Inbox* const inbox : due_) {
-      if (i++ < prefetching) prefetch(*due_[i], *due_[i + 1]);
+      if (i++ < prefetching) prefetch(std::span(due_).subspan(i));
       Agenda& agenda = inbox->actor_->agenda();
       agenda.advance_to(span.start);
       inbox->in_order_ ? visit_in_order(*inbox, span) : visit(*inbox, span);

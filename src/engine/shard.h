@@ -51,7 +51,7 @@ class alignas(64) Shard {
 
   void wake(Inbox& inbox);
   void wake_due(Side& side, Time end);
-  void prefetch(Inbox& next, Inbox& after);
+  void prefetch(std::span<Inbox* const> coming);
   void visit(Inbox& inbox, Span span);
   void visit_in_order(Inbox& inbox, Span span);
   void keep_for_later(Inbox& inbox, const Letter& letter, Span span) const;

@@ -19,7 +19,8 @@ constexpr size_t kKeysAVector = 8;
 // Zeros come before the keys, and the largest possible ones after them.
 constexpr size_t kKeyMargin = 2 * kKeysAVector;
 
-// Puts `key` at the hole or before it. It returns false if that was far, and so it is time to give up.
+// Puts `key` at the hole or before it. It returns false if that was far, and so it is time to give
+// up.
 bool insert_key(uint64_t key, uint64_t* hole) {
   const uint64_t* const from = hole;
   for (; hole[-1] > key; --hole) *hole = hole[-1];

@@ -25,8 +25,8 @@ class Batch;
 // What can be settled for a frame that comes to a switch, before its time comes.
 struct ForwardingDecision {
   // An altered frame is a probe, or gets a new DSCP. An unrouted one is a pause, or has no
-  // way. A rewritten one's `out` is an index of its switch's FrameRewrites, and an adaptive one's of
-  // its ChoiceSets.
+  // way. A rewritten one's `out` is an index of its switch's FrameRewrites, and an adaptive one's
+  // of its ChoiceSets.
   enum class Kind : uint8_t { kPlain, kAltered, kUnrouted, kRewritten, kAdaptive };
 
   PortId out;

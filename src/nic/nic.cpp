@@ -30,11 +30,13 @@ void Nic::run(Span span, std::span<const Letter> letters) {
       });
 }
 
-void Nic::prefetch(std::span<const Letter> letters) const {
-  __builtin_prefetch(&wire(0));
-  __builtin_prefetch(&received(0));
-  scheduler_.prefetch();
-  if ((sending->data_flags & Packet::kCollectsHops) != 0) prefetch_telemetry(letters);
+void Nic::prefetch(size_t step, std::span<const Letter> letters) const {
+  if (port_count() == 0) return;
+  scheduler_.prefetch(step);
+  if (step == 2 && (sending->data_flags & Packet::kCollectsHops) != 0) prefetch_telemetry(letters);
+  if (step > 0) return;
+  fetch_soon(&wire(0));
+  fetch_soon(&received(0));
   if (letters.empty() || letters[0].inlet() == port_count() ||
       letters[0].as<Packet>().flow >= connections.size())
     return;
@@ -45,6 +47,7 @@ void Nic::prefetch(std::span<const Letter> letters) const {
   __builtin_prefetch(&connection.at_destination);
 }
 
+// Under HPCC, this gains about 10%.
 void Nic::prefetch_telemetry(std::span<const Letter> letters) const {
   for (const Letter& letter : letters) {
     const auto& packet = letter.as<Packet>();

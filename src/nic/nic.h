@@ -25,7 +25,7 @@ class Nic final : public Node, public NicContext {
   Nic(NodeId id, ShardContext& shard, const TransportSettings& own, std::span<Connection> all);
 
   void run(Span span, std::span<const Letter> letters) override;
-  void prefetch(std::span<const Letter> letters) const override;
+  void prefetch(size_t step, std::span<const Letter> letters) const override;
   void reply(const Packet& packet, Time now) override;
 
   // These change it, and so are for Fabric::change_nic().

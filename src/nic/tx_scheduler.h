@@ -101,7 +101,9 @@ class TxScheduler {
       return (tx.ready() & ~TxPort::kPauseFrame) != 0 || tx.arbiter.next_time() != Time::never();
     });
   }
-  void prefetch() const { __builtin_prefetch(ports_.data()); }
+  void prefetch(size_t step) const {
+    step == 0 ? fetch_soon(ports_.data(), 128) : ports_[0].arbiter.prefetch(step);
+  }
 
  private:
   struct alignas(64) TxPort {

@@ -20,12 +20,11 @@ PortId Switch::least_loaded(std::span<const PortId> choices, uint32_t priority, 
     const size_t index = first + turn;
     const PortId out = choices[index < choices.size() ? index : index - choices.size()];
     const Egress& egress = egress_[out];
-    Duration wait = std::max(wire(out).busy_until - now, Duration());
-    if (!egress.queued.is_zero()) wait += time_to_send(egress.queued, port_at(out).rate);
-    if (has_bit(egress.stopped, egress.class_of_priority[priority])) wait += 1_s;
-    if (wait >= least) continue;
-    least = wait;
-    best = out;
+    const Duration wait =
+        later_of(wire(out).busy_until, now) - now + time_to_send(egress.queued, rates_[out]) +
+        1_s * int64_t{has_bit(egress.stopped, egress.class_of_priority[priority])};
+    best = opaque(wait < least ? out : best);
+    least = Duration::from_ps(opaque(std::min(least.ps(), wait.ps())));
   }
   return best;
 }

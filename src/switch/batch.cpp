@@ -22,7 +22,9 @@ Duration time_of_event(uint64_t event) {
   return Duration::from_ps(static_cast<int64_t>(event >> kEventTimeShift));
 }
 PortId egress_of_event(uint64_t event) { return static_cast<uint8_t>(event >> kEventOutShift); }
-PortId ingress_of_event(uint64_t event) { return static_cast<uint8_t>(event >> kEventIngressShift); }
+PortId ingress_of_event(uint64_t event) {
+  return static_cast<uint8_t>(event >> kEventIngressShift);
+}
 
 FrameCount frames_counted(uint64_t count) {
   return {static_cast<int64_t>(count / kOneFrame), Bytes::from(static_cast<uint32_t>(count))};
@@ -90,14 +92,17 @@ bool Batch::open_lanes() {
       continue;
     }
     queue->history.prefetch_ends();
-    lanes_[out] = {.free_at = std::max(wire.busy_until - span_.start, Duration()),
-                   .times = times,
-                   .peer = wire.peer,
-                   .stamp = stamp_of(span_.start + wire.flight_time, wire.peer_inlet),
-                   .queue = queue,
-                   .feeders = node.notes_feeders_ ? queue->feeders.usual(node.port_count()) : nullptr,
-                   .unmarked = wire.peer->posted().size(),
-                   .sent_before = wire.bytes_on_wire()};
+    lanes_[out] = {
+        .free_at = std::max(wire.busy_until - span_.start, Duration()),
+        .times = times,
+        .peer = wire.peer,
+        .stamp = stamp_of(span_.start + wire.flight_time, wire.peer_inlet),
+        .queue = queue,
+        .feeders = node.notes_feeders_ ? queue->feeders.usual(node.port_count()) : nullptr,
+        .unmarked = wire.peer->posted().size(),
+        .sent_before = wire.bytes_on_wire()};
+    queue->history.prefetch(queue->bytes);
+    if (node.notes_feeders_) fetch_soon(lanes_[out].feeders, sizeof(Bytes) * lanes_.size());
   }
   return true;
 }
@@ -105,7 +110,8 @@ bool Batch::open_lanes() {
 // Returns false if some frame's port is not yet known.
 bool Batch::close_lanes_of_others(const Switch::Arrivals& arrivals) {
   using enum ForwardingDecision::Kind;
-  for (const ForwardingDecision& decision : std::span(arrivals.decisions, arrivals.letters.size())) {
+  for (const ForwardingDecision& decision :
+       std::span(arrivals.decisions, arrivals.letters.size())) {
     if (decision.treatment() == node_->usual_treatment_) [[likely]]
       continue;
     if (decision.kind != kPlain && decision.kind != kAltered) return false;

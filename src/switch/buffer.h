@@ -37,7 +37,9 @@ struct Cells {
   explicit Cells(Bytes cell) : size(cell), inverse(divide_up(4096_MiB, cell)) {}
 
   // The bytes of the whole cells that a frame takes.
-  Bytes holding(Bytes frame) const { return size * (((frame + size).count() - 1) * inverse >> 32U); }
+  Bytes holding(Bytes frame) const {
+    return size * (((frame + size).count() - 1) * inverse >> 32U);
+  }
 
   Bytes size;
   int64_t inverse;  // 2^32 / size, rounded up.
@@ -83,8 +85,8 @@ class SharedBuffer {
   // Whether it would be so even if these frames came and none left, and CalmAccounts may keep this
   // group meanwhile.
   bool stays_calm_with(uint8_t group, Bytes size, int64_t frames) const {
-    return is_calm() && used_ + size + cells_.size * frames <= calm_below_ && in_headroom_.is_zero() &&
-           has_bit(groups_in_one_pool_, group);
+    return is_calm() && used_ + size + cells_.size * frames <= calm_below_ &&
+           in_headroom_.is_zero() && has_bit(groups_in_one_pool_, group);
   }
   class CalmAccounts;
 

@@ -22,6 +22,7 @@ Switch::Switch(NodeId id, ShardContext& shard)
 void Switch::program_ports() {
   classifiers_.clear();
   rates_.clear();
+  rewrites_dscp_ = false;
   for (PortId port = 0; port < port_count(); ++port) program_port(port);
   is_adaptive_ = shard().scenario.switch_at(id()).qos.adaptive_routing;
   is_all_adaptive_ = std::ranges::all_of(egress_, &Egress::is_adaptive);
@@ -46,6 +47,7 @@ void Switch::program_port(PortId port) {
   if (known == std::ssize(classifiers_)) classifiers_.push_back(classifier);
   classifier_of_port_[port] = static_cast<uint16_t>(known);
 
+  rewrites_dscp_ |= qos.rewrites_dscp;
   rates_.push_back(port_at(port).rate);
   Egress& egress = egress_[port];
   egress.class_of_priority = qos.class_of_priority;

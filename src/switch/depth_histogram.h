@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/prefetch.h"
 #include "core/timeline.h"
 #include "results/port_counters.h"
 
@@ -38,11 +39,11 @@ class DepthHistogram {
   }
 
   void prefetch(Bytes depth) const {
-    __builtin_prefetch(buckets_.data() + bucket_of(std::min(depth, max_)), 1);
+    fetch_soon(buckets_.data() + bucket_of(std::min(depth, max_)));
   }
 
   void prefetch_ends() const {
-    __builtin_prefetch(buckets_.data(), 1);
+    fetch_soon(buckets_.data());
     timeline_.prefetch();
   }
 
@@ -54,10 +55,9 @@ class DepthHistogram {
     const Duration span = std::max(end, since_) - start;
     if (whole.max_ <= Bytes() || span <= Duration()) return {};
 
-    DepthSummary summary{
-        .mean = Bytes::from(static_cast<int64_t>(whole.area_ / span.ps())),
-        .p99 = {},
-        .max = whole.max_};
+    DepthSummary summary{.mean = Bytes::from(static_cast<int64_t>(whole.area_ / span.ps())),
+                         .p99 = {},
+                         .max = whole.max_};
     Duration above = span / 100;
     for (size_t bucket = whole.buckets_.size() - 1; bucket > 0; --bucket) {
       const Duration held = whole.buckets_[bucket];

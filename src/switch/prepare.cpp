@@ -39,7 +39,8 @@ SprayedDecision Switch::decide_for_flow(PortId ingress, const Packet& packet) {
   }
   const FlowSpec& flow = shard().flows[packet.flow];
   const FlowKey key = FlowKey::of(flow, packet.is_reply());
-  return {decision, {key, id()}, key.ports, key.ports ^ FlowKey::of(flow, packet.is_reply(), 1).ports};
+  return {
+      decision, {key, id()}, key.ports, key.ports ^ FlowKey::of(flow, packet.is_reply(), 1).ports};
 }
 
 inline ForwardingDecision Switch::finish_decision(const SprayedDecision& known,
@@ -62,8 +63,10 @@ template <class Entry>
   const auto& packet = letter.as<Packet>();
   entry.key = classifiers_.size() <= kMostCachedClassifiers ? key : Entry().key;
   if constexpr (std::is_same_v<decltype(entry.decision), SprayedDecision>) {
+    sprayed_cache_->note_miss();
     entry.decision = decide_for_flow(letter.inlet(), packet);
   } else {
+    forwarding_cache_.note_miss();
     entry.decision = decide(letter.inlet(), packet);
     if (packet.has(Packet::kUnordered) && packet.entropy != 0 && !sprayed_cache_)
       sprayed_cache_.emplace(port_count());
@@ -104,20 +107,25 @@ Switch::Arrivals Switch::prepare(std::span<const Letter> letters) {
   const auto find = [this](auto view, uint64_t key, const Letter& letter) -> decltype(auto) {
     return view.find(key, [&](auto& entry) { decide_and_cache(letter, key, entry); });
   };
+  const size_t count = letters.size();
   using Cache = ForwardingCache<ForwardingDecision>;
   if (network_ != nullptr) {
-    return decide_all(letters, [=, this, view = forwarding_cache_.view()](const Letter& letter, uint32_t classifier) {
+    return decide_all(letters, [=, this, view = forwarding_cache_.view_for(count)](
+                                   const Letter& letter, uint32_t classifier) {
       const uint32_t kind = ingress_kinds_[letter.inlet()];
-      return find(view, Cache::with_context(Cache::key_of(letter, classifier), letter, kind), letter);
+      return find(view, Cache::with_context(Cache::key_of(letter, classifier), letter, kind),
+                  letter);
     });
   }
   if (sprayed_cache_) {
-    return decide_all(letters, [=, this, view = sprayed_cache_->view()](const Letter& letter, uint32_t classifier) {
+    return decide_all(letters, [=, this, view = sprayed_cache_->view_for(count)](
+                                   const Letter& letter, uint32_t classifier) {
       const uint64_t key = ForwardingCache<SprayedDecision>::key_of(letter, classifier);
       return finish_decision(find(view, key, letter), letter.as<Packet>().entropy);
     });
   }
-  return decide_all(letters, [=, view = forwarding_cache_.view()](const Letter& letter, uint32_t classifier) {
+  return decide_all(letters, [=, view = forwarding_cache_.view_for(count)](const Letter& letter,
+                                                                           uint32_t classifier) {
     return find(view, Cache::key_of(letter, classifier), letter);
   });
 }

@@ -41,9 +41,22 @@ void Switch::take_alone(const Letter& letter, const ForwardingDecision& decision
                                                       Time now) {
   if (decision.kind == ForwardingDecision::Kind::kPlain) [[likely]] {
     accept(letter.inlet(), letter.as<Packet>(), decision, now);
+  } else if (decision.kind == ForwardingDecision::Kind::kAdaptive && !rewrites_dscp_) {
+    take_adaptively(letter, decision, now);
   } else {
     on_special_arrival(letter, decision, now);
   }
+}
+
+inline void Switch::adapt(ForwardingDecision& decision, Time now) {
+  decision.out = least_loaded(choice_sets_[decision.out], decision.priority, now);
+  decision.traffic_class = egress_[decision.out].class_of_priority[decision.priority];
+}
+
+[[gnu::noinline]] void Switch::take_adaptively(const Letter& letter, ForwardingDecision decision,
+                                               Time now) {
+  adapt(decision, now);
+  accept(letter.inlet(), letter.as<Packet>(), decision, now);
 }
 
 void Switch::on_special_arrival(const Letter& letter, ForwardingDecision decision, Time now) {
@@ -57,10 +70,7 @@ void Switch::on_special_arrival(const Letter& letter, ForwardingDecision decisio
   }
   if (decision.kind == ForwardingDecision::Kind::kUnrouted)
     return drop_unrouted(ingress, packet, now);
-  if (decision.kind == ForwardingDecision::Kind::kAdaptive) {
-    decision.out = least_loaded(choice_sets_[decision.out], decision.priority, now);
-    decision.traffic_class = egress_[decision.out].class_of_priority[decision.priority];
-  }
+  if (decision.kind == ForwardingDecision::Kind::kAdaptive) adapt(decision, now);
   if (decision.kind == ForwardingDecision::Kind::kRewritten &&
       !rewrite(ingress, packet, decision, now))
     return drop_unrouted(ingress, packet, now);

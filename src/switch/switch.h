@@ -176,6 +176,8 @@ class Switch final : public Node {
   bool run_as_batch(Span span, const Arrivals& arrivals);
   void on_arrival(const Letter& letter, const ForwardingDecision& decision, Time now);
   void take_alone(const Letter& letter, const ForwardingDecision& decision, Time now);
+  void adapt(ForwardingDecision& decision, Time now);
+  void take_adaptively(const Letter& letter, ForwardingDecision decision, Time now);
   void on_special_arrival(const Letter& letter, ForwardingDecision decision, Time now);
   void pass_local_frame(PortId ingress, PortId out, Packet packet, ForwardingDecision decision,
                         Time now);
@@ -243,7 +245,9 @@ class Switch final : public Node {
   bool is_all_adaptive_ = false;
   bool notes_feeders_ = false;
   bool is_dead_ = false;
-  uint32_t recent_waits_ = 0;  // Frames that had to queue, halved each turn. No result depends on it.
+  bool rewrites_dscp_ = false;  // At some port.
+  uint32_t recent_waits_ =
+      0;  // Frames that had to queue, halved each turn. No result depends on it.
   SharedBuffer buffer_;
   Random random_;
   const AsicProfile& asic_;

@@ -82,9 +82,7 @@ class RecordPool {
   SideRecord& of(const Packet& packet) const { return at(packet.record); }
 
   // Of a packet that has a record.
-  void prefetch(const Packet& packet) const {
-    fetch_soon(&of(packet), 5 * sizeof(HopRecord));
-  }
+  void prefetch(const Packet& packet) const { fetch_soon(&of(packet), 5 * sizeof(HopRecord)); }
 
   // For a packet whose journey ends. It need not have telemetry.
   void release(const Packet& packet) {

@@ -9,8 +9,9 @@ RcReceiver::Rare& RcReceiver::rare() {
   return *rare_;
 }
 
-std::optional<PacketKind> RcReceiver::take_unusual(NicContext& nic, const Received& received,
-                                                   Time now) {
+[[gnu::flatten]] std::optional<PacketKind> RcReceiver::take_unusual(NicContext& nic,
+                                                                    const Received& received,
+                                                                    Time now) {
   const Packet& data = received.packet();
   const auto header = data.header<DataHeader>();
   const Psn psn = widen(header.psn, packets_);

@@ -7,7 +7,12 @@ namespace rocelab {
 
 Psn Reorder::place(DataHeader data, bool is_poll, Time now) {
   const Psn psn = widen(data.psn, expected_);
-  while (end() <= psn) slots_.push({});
+  if (psn == expected_ && slots_.empty()) {
+    ++expected_;
+    delivered_ += data.payload();
+    messages_ += data.ends_message() ? 1 : 0;
+  }
+  while (end() <= psn) slots_.add() = {};
   if (!has(psn)) {
     Slot& arrived = slot(psn);
     arrived.arrived = true;
