@@ -51,7 +51,7 @@ bool tidy_keys(uint64_t* first, const uint64_t* end) {
 }
 
 #ifdef __x86_64__
-using KeyVector = uint64_t __attribute__((vector_size(8 * kKeysAVector), aligned(8), may_alias));
+using KeyVector [[gnu::vector_size(8 * kKeysAVector), gnu::aligned(8), gnu::may_alias]] = uint64_t;
 
 // A step of a sorting network, which orders each key and the one at its index XOR kPartner.
 template <int kPartner>
