@@ -1,4 +1,8 @@
 // It is linked first, so it must use no template: see cmake/Pieces.cmake.
 #include "cli/program.h"
+#include "core/huge_pages.h"
 
-int main(int argc, char** argv) { return rocelab::run_program(argc, argv); }
+int main(int argc, char** argv) {
+  rocelab::prefer_huge_pages();
+  return rocelab::run_program(argc, argv);
+}
