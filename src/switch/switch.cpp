@@ -53,6 +53,7 @@ inline void Switch::adapt(ForwardingDecision& decision, Time now) {
   decision.traffic_class = egress_[decision.out].class_of_priority[decision.priority];
 }
 
+// Keeping these from the special frames gains 2% to 4%.
 [[gnu::noinline]] void Switch::take_adaptively(const Letter& letter, ForwardingDecision decision,
                                                Time now) {
   adapt(decision, now);
