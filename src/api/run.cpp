@@ -27,29 +27,32 @@ ScenarioRun::ScenarioRun(LoadedScenario loaded, const Options& options)
 
 // It returns the number of threads that were used.
 size_t ScenarioRun::run_whole(const Options& options) {
-  size_t threads = options.threads;
-  results_ = simulate(options, threads);
-  // A fault ends a window halfway, and how far the other nodes had got depends on their threads.
-  if (results_.ending == Ending::kControllerFault && threads > 1) {
-    size_t one = 1;
-    Results again = simulate(options, one);
-    if (again.ending != Ending::kInterrupted) {
-      results_ = std::move(again);
-      threads = one;
-    }
+  Attempt first = simulate(options, options.threads, true);
+  // A fault ends a window halfway, and how far the other nodes had got depends on their threads. A
+  // fabric that is stuck is found so between windows. Leaps move those, and must change no result.
+  const bool has_fault = first.results.ending == Ending::kControllerFault;
+  const bool is_stuck =
+      !first.results.deadlocks.empty() ||
+      (first.results.ending == Ending::kStalled && first.results.totals.pause_frames > 0);
+  const bool is_moved = first.has_moved_windows && !first.results.skipping.is_approximate() &&
+                        (has_fault || is_stuck);
+  if (is_moved || (has_fault && first.threads > 1)) {
+    Attempt again = simulate(options, has_fault ? 1 : first.threads, !is_moved);
+    if (again.results.ending != Ending::kInterrupted) first = std::move(again);
   }
-  return threads;
+  results_ = std::move(first.results);
+  return first.threads;
 }
 
-// `threads` becomes the number that were used.
-Results ScenarioRun::simulate(const Options& options, size_t& threads) {
+ScenarioRun::Attempt ScenarioRun::simulate(const Options& options, size_t threads, bool may_skip) {
   Simulation simulation(scenario(), threads);
-  threads = simulation.threads();
   if (options.writes_files) files_.emplace(options.folder, loaded_);
   if (options.folder) simulation.capture_into(files_->folder_for_captures());
   if (options.folder || options.records_series) simulation.record_series();
   if (options.on_start) options.on_start();
-  return simulation.run(options.watcher);
+  if (!may_skip) simulation.advance(Time::never(), options.watcher);
+  Results results = may_skip ? simulation.run(options.watcher) : simulation.finish();
+  return {std::move(results), simulation.threads(), simulation.has_moved_windows()};
 }
 
 // A run that was cut off would be compared with a whole one, and so is not compared at all.

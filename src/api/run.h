@@ -42,7 +42,13 @@ class ScenarioRun {
   const std::string& notes() const { return files_->notes(); }
 
  private:
-  Results simulate(const Options& options, size_t& threads);
+  struct Attempt {
+    Results results;
+    size_t threads;
+    bool has_moved_windows;
+  };
+
+  Attempt simulate(const Options& options, size_t threads, bool may_skip);
   size_t run_whole(const Options& options);
   bool add_fault_cost(const Options& options, const Scenario& without_faults);
 

@@ -104,7 +104,9 @@ class TxScheduler {
   void walk(StateWalk& walk) const {
     for (const TxPort& tx : ports_) walk.same(tx.waiting, tx.arbiter.last());
   }
-  void prefetch() const { __builtin_prefetch(ports_.data()); }
+  void prefetch(size_t step) const {
+    step == 0 ? fetch_soon(ports_.data(), 128) : ports_[0].arbiter.prefetch(step);
+  }
 
  private:
   struct alignas(64) TxPort {

@@ -43,7 +43,8 @@ class JobReplays {
   static constexpr double kLeastShare = 0.01;
 
   // The references must outlive it. It reuses transfers' times if the run did.
-  JobReplays(const PlannedJob& planned, const Scenario& scenario, const Baselines& baselines, bool reuses)
+  JobReplays(const PlannedJob& planned, const Scenario& scenario, const Baselines& baselines,
+             bool reuses)
       : planned_(planned), scenario_(scenario), baselines_(baselines), reuses_(reuses) {}
 
   // `real` has a step. `spreads` is by flow. `has_queued` is of any port in the run. It returns

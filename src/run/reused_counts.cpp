@@ -27,10 +27,7 @@ void ReusedTransfers::take_in(Skipping& skipping) {
     const auto [found, is_new] = tally_of_kind_.try_emplace(over.kind, tallies_.size());
     if (is_new) {
       Tally& tally =
-          tallies_
-              .emplace_back(over.kind,
-                            Tally{.is_crowded = crowds_itself(*over.kind)})
-              .second;
+          tallies_.emplace_back(over.kind, Tally{.is_crowded = crowds_itself(*over.kind)}).second;
       for (const TransferLoad::Messages& messages : over.kind->load.messages)
         tally.ways.push_back(ways_of(over.kind->run->first_flow() + messages.flow));
     }

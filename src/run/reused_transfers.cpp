@@ -116,7 +116,9 @@ Footprint ReusedTransfers::footprint_of(const TransferLoad& load, FlowId first_f
       const Footprint::Use fresh{number_of(port), {}, scenario_.topology.node(port.node).is_switch};
       uses.try_emplace(fresh.link, fresh).first->second.time +=
           time_to_send(on_wire.scaled(share), fabric_.node(port.node).ports()[port.port].rate);
-      footprint.devices += Random(scenario_.settings_of_node[port.node], Stream::kPlacement, fresh.can_queue ? 1 : 0).next();
+      footprint.devices +=
+          Random(scenario_.settings_of_node[port.node], Stream::kPlacement, fresh.can_queue ? 1 : 0)
+              .next();
       if (has_others_[number_of(port)]) footprint.obstacle = "other traffic shares a job's links";
     }
   }

@@ -88,7 +88,8 @@ bool RunningJob::run_on_ideal_fabric(Time limit, const std::function<bool()>& go
     const Connection& connection = fabric_.flows().connections()[planned_.first_flow + flow];
     spreads.push_back(connection.outcome_at(fabric_.now()).changed_path);
   }
-  replays_.emplace(planned_, scenario_, fabric_.baselines(), reuse_ != nullptr && reuse_->has_reused());
+  replays_.emplace(planned_, scenario_, fabric_.baselines(),
+                   reuse_ != nullptr && reuse_->has_reused());
   if (!replays_->run(real, std::move(spreads), has_any_port_queued(), goes_on)) replays_.reset();
   return replays_.has_value();
 }

@@ -1,11 +1,5 @@
 #include "skip/period_search.h"
 
-#define DBG(...)                                                \
-  if (getenv("DBG")) {                                          \
-    fprintf(stderr, "%.1f: ", (double)state_.now().ns() / 1e3); \
-    fprintf(stderr, __VA_ARGS__);                               \
-    fputs("\n", stderr);                                        \
-  }  // DBG
 namespace rocelab {
 namespace {
 
@@ -80,7 +74,6 @@ void PeriodSearch::listen() {
   start_.emplace(state_, *listening_since_, working_);
   if (!start_->snapshot.walk.is_exact()) return rest(false);
   period_ = *period;
-  DBG("rhythm %ld", period_.ps());  // DBG
   stop_ = state_.now() + period_;
 }
 
@@ -124,13 +117,11 @@ int64_t PeriodSearch::compare(Time limit) {
   }
   const PeriodEnd end(state_, *listening_since_, working_);
   if (!end.snapshot.walk.repeats(start_->snapshot.walk)) {
-    DBG("mismatch pat %d", end.snapshot.walk.pattern() == start_->snapshot.walk.pattern());  // DBG
     stop_ = stop_ + period_;
     if (stop_ > start_->snapshot.walk.now() + period_ * kMostRounds) judge_rhythm(false);
     return 0;
   }
   ExactLeap leap(state_, *start_, end);
-  DBG("most %ld", leap.most_periods(limit));  // DBG
   const Time from = state_.now();
   const int64_t hops = leap.most_periods(limit) >= kLeastPeriods ? leap.make(limit) : 0;
   judge_rhythm(state_.now() - from >= period_ * kLeastPeriods);
@@ -145,7 +136,6 @@ void PeriodSearch::judge_rhythm(bool has_lasted) {
 }
 
 void PeriodSearch::rest(bool has_gained) {
-  DBG("rest %d listening %d", has_gained, listening_since_.has_value());  // DBG
   failures_ = has_gained ? 0 : failures_ + 1;
   for (NicTap* const tap : std::exchange(taps_, {})) tap->keep_journal(false);
   for (const FlowId flow : std::exchange(plain_, {}))

@@ -45,7 +45,8 @@ Duration SteadyLeap::room(Time limit) const {
   }
   for (const Fed& fed : fed_) {
     const Connection& connection = state_.fabric().flows().connections()[fed.flow.id];
-    const Bytes left = state_.spec_of(fed.flow.id).size - connection.skipped - connection.acked_so_far();
+    const Bytes left =
+        state_.spec_of(fed.flow.id).size - connection.skipped - connection.acked_so_far();
     if (left < bytes_sent_in(room, fed.flow.rate)) room = time_to_send(left, fed.flow.rate);
   }
   return in_whole_ns(room);
@@ -55,7 +56,8 @@ Duration SteadyLeap::grain() const {
   Duration most;
   for (const Fed& fed : fed_) {
     if (!is_a_signal(fed.habits.largest) || fed.habits.least_outstanding > 0)
-      most = std::max({most, fed.habits.longest_wait, time_to_send(fed.habits.largest, fed.flow.rate)});
+      most = std::max(
+          {most, fed.habits.longest_wait, time_to_send(fed.habits.largest, fed.flow.rate)});
   }
   return most;
 }
@@ -109,9 +111,10 @@ void SteadyLeap::plan(uint32_t index, Time now) {
   fed.is_waiting = fed.to_arrive.messages() <= fed.reserve;
   if (fed.is_waiting) return agenda_.set(index, now + patience);
   const Bytes size = fed.to_arrive.first_run().size;
-  fed.due = is_a_signal(fed.habits.largest) && fed.habits.least_outstanding == 0
-                ? now + kSignalTime
-                : std::max(fed.due, now - fed.habits.longest_wait) + time_to_send(size, fed.flow.rate);
+  fed.due =
+      is_a_signal(fed.habits.largest) && fed.habits.least_outstanding == 0
+          ? now + kSignalTime
+          : std::max(fed.due, now - fed.habits.longest_wait) + time_to_send(size, fed.flow.rate);
   agenda_.set(index, std::max(fed.due, now + 1_ps));
 }
 
@@ -163,7 +166,8 @@ void SteadyLeap::respool(const Fed& fed, Skipping::Stretch time) {
   // What was done of the next message comes off the first that has yet to be sent.
   if (!fed.is_waiting && !runs.empty()) {
     const Bytes left = bytes_sent_in(std::max(fed.due - time.until, Duration()), fed.flow.rate);
-    const Bytes done = std::clamp(fed.to_arrive.first_run().size - left, Bytes(), runs[0].size - 1_B);
+    const Bytes done =
+        std::clamp(fed.to_arrive.first_run().size - left, Bytes(), runs[0].size - 1_B);
     runs.insert(runs.begin(), {runs[0].size - done, 1});
     --runs[1].count;
     skipped += done;

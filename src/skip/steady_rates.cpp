@@ -34,7 +34,9 @@ SteadyRates::SteadyRates(std::span<const RateSample> flows, Duration window)
 void SteadyRates::team_up_fed(std::span<const RateSample> flows, std::span<const size_t> by_rate) {
   const RateSample* first = nullptr;
   for (const size_t at : by_rate) {
-    if (first == nullptr || ratio(flows[at].mean, first->mean) > 1 + std::min(2 / static_cast<double>(first->messages), 2 * kOfAJob)) {
+    if (first == nullptr ||
+        ratio(flows[at].mean, first->mean) >
+            1 + std::min(2 / static_cast<double>(first->messages), 2 * kOfAJob)) {
       first = &flows[at];
       teams_.push_back({.tolerance = kOfAJob});
     }
@@ -43,9 +45,10 @@ void SteadyRates::team_up_fed(std::span<const RateSample> flows, std::span<const
   }
 }
 
-// This is an analysis of variance. If flows had lasting ranks, their means would differ by more than
-// their own stretches account for.
-void SteadyRates::team_up_incast(std::span<const RateSample> flows, std::span<const size_t> members) {
+// This is an analysis of variance. If flows had lasting ranks, their means would differ by more
+// than their own stretches account for.
+void SteadyRates::team_up_incast(std::span<const RateSample> flows,
+                                 std::span<const size_t> members) {
   constexpr double kMostScatter = 0.2;
   constexpr double kStretches = RateSample::kStretches;
   const auto count = static_cast<double>(members.size());
@@ -61,7 +64,8 @@ void SteadyRates::team_up_incast(std::span<const RateSample> flows, std::span<co
   const double scatter = std::sqrt(between) / mean;
   const bool is_a_team = between <= 2 * within / kStretches && scatter <= kMostScatter;
   for (const size_t at : members) {
-    if (!is_a_team || at == members[0]) teams_.push_back({.tolerance = kOfAFlow, .scatter = is_a_team ? scatter : 0});
+    if (!is_a_team || at == members[0])
+      teams_.push_back({.tolerance = kOfAFlow, .scatter = is_a_team ? scatter : 0});
     teams_.back().add(flows[at]);
     team_of_[at] = teams_.size() - 1;
   }

@@ -123,16 +123,17 @@ std::string_view SteadySearch::obstacle() {
   const Mark& mark = marks_.back();
   if (!mark.snapshot->walk.refusal().empty()) return mark.snapshot->walk.refusal();
   std::vector<FlowId> working;
-  if (mark.settled < kLeastWatched && !state_.find_working(mark.at, true, working))
-    return kTooSoon;
+  if (mark.settled < kLeastWatched && !state_.find_working(mark.at, true, working)) return kTooSoon;
   // Rates can be steady while a queue fills, until it marks, pauses or drops.
   const auto has_not_grown = [](const Mark& a, const Mark& b) {
     return b.queued < a.queued + 8_KB;
   };
   if (std::ranges::adjacent_find(marks_, has_not_grown) == marks_.end()) return kRatesChange;
-  // The ports' counts would not add up, were they to grow as they did while queues filled or drained.
+  // The ports' counts would not add up, were they to grow as they did while queues filled or
+  // drained.
   Bytes carried;
-  for (size_t at = 0; at < flows_.size(); ++at) carried += mark.readings[at].acked - baseline().readings[at].acked;
+  for (size_t at = 0; at < flows_.size(); ++at)
+    carried += mark.readings[at].acked - baseline().readings[at].acked;
   if (std::abs(ratio(mark.queued - baseline().queued, carried)) > 0.02) return kRatesChange;
   const auto runs_dry = [&](FlowId flow) {
     return state_.has_application(flow) &&
@@ -156,9 +157,11 @@ int64_t SteadySearch::leap(const SteadyRates& rates, Duration reach, Time limit)
   SteadyLeap leap(state_, *baseline().snapshot, *mark.snapshot, moving);
   const Duration room = leap.room(limit);
   const Duration length = std::min(wanted, room);
-  // Even a close leap sets a congested fabric on another course, so one that gains little is not made.
+  // Even a close leap sets a congested fabric on another course, so one that gains little is not
+  // made.
   const Duration so_far = mark.at - first_look_;
-  if (skipped_.is_zero() ? std::min(room, reach) < std::max(mark.settled * 2, so_far / 8) : length < mark.settled / 8) {
+  if (skipped_.is_zero() ? std::min(room, reach) < std::max(mark.settled * 2, so_far / 8)
+                         : length < mark.settled / 8) {
     ++doubts_.obstacles[room < reach ? kFlowsChange : kRatesChange];
     return 0;
   }
@@ -179,7 +182,8 @@ int64_t SteadySearch::leap(const SteadyRates& rates, Duration reach, Time limit)
     if (state_.has_application(flows_[at])) continue;
     doubts_.lag = std::max(doubts_.lag, 2 * made.errors[at]);
     const Duration before = skipped_ - made.length;
-    const Duration stray = skipped_.scaled(rates.stray_of(at, skipped_)) - before.scaled(rates.stray_of(at, before));
+    const Duration stray =
+        skipped_.scaled(rates.stray_of(at, skipped_)) - before.scaled(rates.stray_of(at, before));
     doubts_.of_flows[flows_[at]] += stray;
   }
   last_leap_ = std::move(made);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/prefetch.h"
 #include "core/state_walk.h"
 #include "core/timeline.h"
 #include "results/port_counters.h"
@@ -39,7 +40,7 @@ class DepthHistogram {
   }
 
   void prefetch(Bytes depth) const {
-    __builtin_prefetch(buckets_.data() + bucket_of(std::min(depth, max_)), 1);
+    fetch_soon(buckets_.data() + bucket_of(std::min(depth, max_)));
   }
 
   void walk(StateWalk& walk) {
@@ -49,7 +50,7 @@ class DepthHistogram {
   }
 
   void prefetch_ends() const {
-    __builtin_prefetch(buckets_.data(), 1);
+    fetch_soon(buckets_.data());
     timeline_.prefetch();
   }
 

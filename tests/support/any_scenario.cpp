@@ -99,14 +99,75 @@ Assignments any_trouble(const std::string& yaml) {
           fmt::format("hosts.nic_params.selective_repeat={}", one_of({"true", "false"}))};
 }
 
-void for_any_fabric(const std::function<void(const std::string&)>& property) {
-  setenv("RC_PARAMS", fmt::format("seed={} max_success=40 noshrink=1", test_seed(1)).c_str(), 0);
+namespace {
+
+void for_any(int cases, std::string (*make)(),
+             const std::function<void(const std::string&)>& property) {
+  setenv("RC_PARAMS", fmt::format("seed={} max_success={} noshrink=1", test_seed(1), cases).c_str(),
+         0);
   EXPECT_TRUE(rc::check([&] {
-    const std::string yaml = any_fabric();
+    const std::string yaml = make();
     RC_LOG(yaml);
     property(yaml);
     RC_ASSERT_FALSE(testing::Test::HasFailure());
   }));
+}
+
+std::string any_long_entry(int start_us) {
+  const int from = from_to(0, 3);
+  switch (from_to(0, 3)) {
+    case 0:
+      return fmt::format("flows: {{from: h{}, to: h{}, size: {}, qps: {}, start: {}us}}", from,
+                         (from + from_to(1, 3)) % 4, from_to(20'000'000, 40'000'000), from_to(1, 2),
+                         start_us);
+    case 1:
+      return fmt::format("collective: {{op: {}, size: {}MB, iterations: {}, start: {}us}}",
+                         one_of({"all_reduce", "all_gather", "broadcast"}), from_to(15, 30),
+                         from_to(1, 2), start_us);
+    case 2:
+      return fmt::format(
+          "collective: {{op: {}, algorithm: nccl, size: {}MiB, start: {}us, nccl: {{NCCL_ALGO: "
+          "Ring, "
+          "NCCL_BUFFSIZE: 262144, NCCL_MAX_NCHANNELS: 2}}}}",
+          one_of({"all_reduce", "all_gather", "broadcast"}), from_to(20, 40), start_us);
+    default:
+      return fmt::format("permutation: {{size: {}MB, start: {}us}}", from_to(10, 20), start_us);
+  }
+}
+
+std::string any_long_traffic() {
+  const bool is_rail = from_to(0, 1) == 1;
+  std::string yaml = fmt::format(
+      "seed: {}\ntopology: {{{}, speed: 400G, delay: {}}}\n"
+      "hosts: {{cc: {}, roce_mtu: 4096, message: {}, nic_params: {{ack_timeout: {}, send_depth: "
+      "{}}}}}\n",
+      from_to(1, 99),
+      is_rail ? "rail: {servers: 2, rails: 2, spines: 2}"
+              : "leaf_spine: {leaves: 2, spines: 2, hosts_per_leaf: 2}",
+      one_of({"100ns", "1us", "3us"}),
+      one_of({"dcqcn", "dcqcn", "none", "dcqcn-paper", "dcqcn-ns3"}),
+      one_of({"64KiB", "10000", "256KiB"}), one_of({"67ms", "300us"}), one_of({"128", "4"}));
+  yaml += from_to(0, 5) == 0 ? "traffic:\n  - training: {model: {layers: 2, hidden: 2048, heads: "
+                               "16}, pp: 2, batch: 4}\n"
+                             : fmt::format("traffic:\n  - {}\n", any_long_entry(0));
+  if (from_to(0, 2) == 0) yaml += fmt::format("  - {}\n", any_long_entry(from_to(200, 600)));
+  if (from_to(0, 3) == 0) yaml += fmt::format("stop: {}us\n", from_to(610, 900));
+  if (const int at = from_to(200, 600); from_to(0, 2) == 0) {
+    yaml += fmt::format("faults: [{{link: [h0, leaf0], {}, at: {}us, until: {}us}}]\n",
+                        one_of({"drop: 0.1%", "down: true", "speed: 100G", "mark: 1%"}), at,
+                        at + from_to(5, 100));
+  }
+  return yaml;
+}
+
+}  // namespace
+
+void for_any_fabric(const std::function<void(const std::string&)>& property) {
+  for_any(40, any_fabric, property);
+}
+
+void for_any_long_traffic(int cases, const std::function<void(const std::string&)>& property) {
+  for_any(cases, any_long_traffic, property);
 }
 
 }  // namespace rocelab

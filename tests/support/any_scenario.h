@@ -20,5 +20,8 @@ std::string any_convergence();
 Assignments any_trouble(const std::string& yaml);
 
 void for_any_fabric(const std::function<void(const std::string& yaml)>& property);
+// Long flows, rings and pipelines that seldom meet, so that the fabric often repeats itself. Late
+// starts, faults and a `stop` cut in.
+void for_any_long_traffic(int cases, const std::function<void(const std::string& yaml)>& property);
 
 }  // namespace rocelab

@@ -81,8 +81,11 @@ size_t records_in_use(const Fabric& fabric) {
 std::vector<std::string> broken_invariants(const Scenario& scenario, const Fabric& fabric,
                                            const Results& results) {
   Broken broken;
-  check_links(scenario.topology, fabric, broken);
-  check_switches(scenario.topology, fabric, broken);
+  // A steady leap scales each count by itself, so they add up only nearly.
+  if (!results.skipping.is_approximate()) {
+    check_links(scenario.topology, fabric, broken);
+    check_switches(scenario.topology, fabric, broken);
+  }
   check_flows(scenario, results, broken);
   if (results.totals.finished_flows == std::ssize(results.flows) && !fabric.has_events())
     check_drained(fabric, broken);

@@ -55,7 +55,8 @@ double TransferPace::likely_error(const LotShares& lots) const {
 }
 
 bool TransferPace::is_checked(const LotShares& lots) const {
-  return std::ranges::all_of(kLots, [&](Lot lot) { return lots.of(lot) < kLeastLikelyLot || is_checked(lot); });
+  return std::ranges::all_of(
+      kLots, [&](Lot lot) { return lots.of(lot) < kLeastLikelyLot || is_checked(lot); });
 }
 
 double TransferPace::wait_for_sample(const LotShares& lots) const {
@@ -94,15 +95,18 @@ bool TransferPace::learn(const Effort& effort, Time start, Time end) {
     if (share < kLeastLikelyLot / 4) continue;
     const double pace = ratio(all, whole(lot));
     const double step = (1 - progress) * share / norm * (is_checked(lot) ? 0.5 : 1);
-    whole_.of(lot) = std::max(all.scaled(1 / std::max(pace + step, pace / 4)), std::min(least_, all));
+    whole_.of(lot) =
+        std::max(all.scaled(1 / std::max(pace + step, pace / 4)), std::min(least_, all));
     // A replica that ran beside the last sample has only been told its answer.
     double& misses = misses_.of(lot);
     if (start < std::exchange(learnt_until_.of(lot), end) && miss <= misses) continue;
     // A miss counts at once, and is forgotten slowly.
-    misses += (miss - misses) * std::max(share * (miss > misses ? 0.6 : 0.25), share / (share + evidence_.of(lot)));
+    misses += (miss - misses) *
+              std::max(share * (miss > misses ? 0.6 : 0.25), share / (share + evidence_.of(lot)));
     evidence_.of(lot) += share;
     if (is_checked(lot))
-      allowed_.of(lot) = std::max(allowed_.of(lot), (reuses_.of(lot) + 4) * (miss < kCloseMiss ? 32 : 4));
+      allowed_.of(lot) =
+          std::max(allowed_.of(lot), (reuses_.of(lot) + 4) * (miss < kCloseMiss ? 32 : 4));
   }
   return true;
 }

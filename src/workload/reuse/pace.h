@@ -78,7 +78,7 @@ class TransferPace {
   Duration least_;
   Effort whole_{};
   ByLot<double> misses_{};  // By how much forecasts have missed of late.
-  LotShares evidence_{};  // In whole samples.
+  LotShares evidence_{};    // In whole samples.
   bool is_known_ = false;
   int64_t sampling_ = 0;
   ByLot<Time> learnt_until_{};

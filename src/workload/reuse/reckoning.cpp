@@ -70,25 +70,31 @@ void TransferReuse::note_busy(JobTransfer& transfer) {
 void TransferReuse::reckon(JobTransfer& transfer, Time now) {
   if (now <= transfer.reckoned_until) return;
   const Duration time = now - std::exchange(transfer.reckoned_until, now);
-  transfer.effort.of(transfer.lot) += transfer.slowdown == 1 ? time : time.scaled(1 / transfer.slowdown);
+  transfer.effort.of(transfer.lot) +=
+      transfer.slowdown == 1 ? time : time.scaled(1 / transfer.slowdown);
   transfer.times.of(transfer.lot) += time;
   if (transfer.lot != Lot::kCrowded) return;
   TransferLane& lane = *transfer.lane;
   const auto prolonged = [&](Time until) {
-    return std::min(std::max(until, now) + std::min(time, kLongestRecovery) * kRecoveryForCrowd, now + kLongestRecovery);
+    return std::min(std::max(until, now) + std::min(time, kLongestRecovery) * kRecoveryForCrowd,
+                    now + kLongestRecovery);
   };
   lane.recovers_at = prolonged(lane.recovers_at);
   if (transfer.way != JobTransfer::Way::kInFull) {
     lane.unseen_crowd_until = prolonged(lane.unseen_crowd_until);
   } else if (lane.unseen_crowd_until > now) {
-    lane.unseen_crowd_until = lane.unseen_crowd_until - std::min(time * kRecoveryForCrowd, lane.unseen_crowd_until - now);
+    lane.unseen_crowd_until =
+        lane.unseen_crowd_until - std::min(time * kRecoveryForCrowd, lane.unseen_crowd_until - now);
   }
 }
 
 void TransferReuse::take_share(JobTransfer& transfer, Time now) const {
   const auto [slowdown, is_crowded] = sharing_.share_of(transfer);
   transfer.slowdown = slowdown;
-  transfer.lot = is_crowded ? Lot::kCrowded : now < transfer.lane->recovers_at ? Lot::kRecovering : slowdown > 1 ? Lot::kSharing : Lot::kAlone;
+  transfer.lot = is_crowded                         ? Lot::kCrowded
+                 : now < transfer.lane->recovers_at ? Lot::kRecovering
+                 : slowdown > 1                     ? Lot::kSharing
+                                                    : Lot::kAlone;
 }
 
 void TransferReuse::follow_slowdown(JobTransfer& transfer, Time now) {
@@ -168,7 +174,8 @@ Duration TransferReuse::doubt_of(const JobTransfer& transfer, Time at) const {
   const Duration most_lost = transfer.parties.size() > 2 ? kMostLostByHolding : 1_us;
   Duration doubt = transfer.way == kReused ? Duration() : std::min(transfer.held, most_lost);
   for (const Lot lot : kLots) {
-    const bool is_misled = lot == Lot::kRecovering && transfer.start < transfer.lane->unseen_crowd_until;
+    const bool is_misled =
+        lot == Lot::kRecovering && transfer.start < transfer.lane->unseen_crowd_until;
     const double error = kind.pace->error(lot);
     if (transfer.way == kReused || (transfer.way == kMixed && lot != Lot::kAlone)) {
       doubt += transfer.times.of(lot).scaled(error);
@@ -204,7 +211,8 @@ void TransferReuse::count_as_sent(const JobTransfer& transfer, Parallelism paral
   }
   const Duration length =
       (end - transfer.start).scaled(1 / std::max(std::ranges::min(kind.done_at), 0.01));
-  for (const auto& [flow, size, count] : kind.load.messages) run.use_of(flow).posted += size * count;
+  for (const auto& [flow, size, count] : kind.load.messages)
+    run.use_of(flow).posted += size * count;
   for (const auto& [flow, share] : kind.busy_shares) run.use_of(flow).busy += length.scaled(share);
 }
 
@@ -219,7 +227,8 @@ void TransferReuse::learn_from(JobTransfer& transfer) {
     return;
   if (kind.pace->learn(transfer.effort, transfer.start, transfer.end)) {
     samples_ += kind.footprint.obstacle.empty() ? 1 : 0;
-  } else if (const auto& of_kin = pace_of_kin(kind); std::abs(of_kin->progress_of(transfer.effort) - 1) < kMostFromKin) {
+  } else if (const auto& of_kin = pace_of_kin(kind);
+             std::abs(of_kin->progress_of(transfer.effort) - 1) < kMostFromKin) {
     kind.pace = of_kin;
   }
   kind.done_at.clear();
@@ -237,8 +246,10 @@ void TransferReuse::close(JobTransfer& transfer, Time now) {
   transfer.is_over = true;
   lane.free_at = std::max(lane.free_at, transfer.end);
   if (transfer.is_running) {
-    if (transfer.way == JobTransfer::Way::kInFull) learn_from(transfer);
-    else transfer.kind->pace->count_reuse(transfer.effort);
+    if (transfer.way == JobTransfer::Way::kInFull)
+      learn_from(transfer);
+    else
+      transfer.kind->pace->count_reuse(transfer.effort);
     transfer.kind->lots.note(transfer.first_lot, transfer.effort);
     if (transfer.sampled != nullptr) transfer.sampled->count_sampling(-1);
     agenda_.set(transfer.seat, Time::never());

@@ -14,8 +14,11 @@ constexpr int64_t kLongestStretch = 20;
 
 // An audit is not worth the packets of a far larger transfer beside it.
 bool is_worth_escorting(const JobTransfer& transfer, const JobTransfer& other) {
-  const auto cost_of = [](const TransferKind& kind) { return kind.busiest * std::ssize(kind.footprint.uses); };
-  return transfer.need == JobTransfer::Need::kForced || cost_of(*other.kind) <= cost_of(*transfer.kind) * 2;
+  const auto cost_of = [](const TransferKind& kind) {
+    return kind.busiest * std::ssize(kind.footprint.uses);
+  };
+  return transfer.need == JobTransfer::Need::kForced ||
+         cost_of(*other.kind) <= cost_of(*transfer.kind) * 2;
 }
 
 // The longest chain of compute that a pass must wait for.
@@ -76,9 +79,12 @@ void borrow_pace(const TransferLane& lane, TransferKind& kind) {
   constexpr double kMostApart = 4;
   for (const auto& [key, other] : lane.kinds) {
     const double scale = ratio(kind.busiest, std::max(other->busiest, 1_ns));
-    if (other->epoch != kind.epoch || other->done_at.empty() || !other->footprint.obstacle.empty() ||
-        other->pace->whole(Lot::kAlone) > other->busiest.scaled(kMostApart) || scale > kMostApart || scale < 1 / kMostApart ||
-        !std::ranges::equal(other->footprint.uses, kind.footprint.uses, {}, &Footprint::Use::link, &Footprint::Use::link))
+    if (other->epoch != kind.epoch || other->done_at.empty() ||
+        !other->footprint.obstacle.empty() ||
+        other->pace->whole(Lot::kAlone) > other->busiest.scaled(kMostApart) || scale > kMostApart ||
+        scale < 1 / kMostApart ||
+        !std::ranges::equal(other->footprint.uses, kind.footprint.uses, {}, &Footprint::Use::link,
+                            &Footprint::Use::link))
       continue;
     kind.pace->borrow(*other->pace, scale);
     kind.done_at = other->done_at;
@@ -148,7 +154,8 @@ const std::shared_ptr<TransferPace>& TransferReuse::pace_of_kin(const TransferKi
   std::vector<std::pair<Duration, bool>> uses;
   for (const Footprint::Use& use : kind.footprint.uses) uses.emplace_back(use.time, use.can_queue);
   std::ranges::sort(uses);
-  const KinKey key{kind.run, kind.epoch, kind.footprint.devices, kind.load.messages.size(), std::move(uses)};
+  const KinKey key{kind.run, kind.epoch, kind.footprint.devices, kind.load.messages.size(),
+                   std::move(uses)};
   return paces_.try_emplace(key, kind.pace).first->second;
 }
 
@@ -160,7 +167,8 @@ TransferKind& TransferReuse::new_kind(const JobRun& run, const RankTask& task) {
   Duration busiest;
   for (const Footprint::Use& use : footprint.uses) busiest = std::max(busiest, use.time);
   return kinds_.emplace_back(TransferKind{&run, std::move(load), std::move(footprint),
-                                           std::make_shared<TransferPace>(busiest), busiest, network_.epoch()});
+                                          std::make_shared<TransferPace>(busiest), busiest,
+                                          network_.epoch()});
 }
 
 bool TransferReuse::takes(ReusingCarrier& carrier, RankTask& task, Time now) {
@@ -207,9 +215,13 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
       latest = std::max(latest, party.task->own.at + party.task->own.doubt);
   }
   doubt += latest - now;
-  if (doubt <= span.scaled(kTolerance * share_of_tolerance(error, kind.pace->is_checked(transfer.kind->lots.after(transfer.lot))))) return {};
-  return kind.pace->is_checked(transfer.kind->lots.after(transfer.lot)) ? "transfers that are alike take different times"
-                                         : kNeedsSample;
+  if (doubt <= span.scaled(kTolerance *
+                           share_of_tolerance(error, kind.pace->is_checked(
+                                                         transfer.kind->lots.after(transfer.lot)))))
+    return {};
+  return kind.pace->is_checked(transfer.kind->lots.after(transfer.lot))
+             ? "transfers that are alike take different times"
+             : kNeedsSample;
 }
 
 void TransferReuse::run_in_full(JobTransfer& transfer, Time now) {
@@ -242,11 +254,13 @@ void TransferReuse::start_next(TransferLane& lane, Time now) {
 
 // A sample is worth something only if all that share its links have packets too. Those that have
 // only just begun without can still be given them.
-bool TransferReuse::clear_way_for(const JobTransfer& transfer, std::span<JobTransfer* const> neighbours, Time now) {
+bool TransferReuse::clear_way_for(const JobTransfer& transfer,
+                                  std::span<JobTransfer* const> neighbours, Time now) {
   constexpr Duration kJustBegun = 20_us;
   const auto is_in_the_way = [&](const JobTransfer* other) {
     return other->way == JobTransfer::Way::kReused &&
-           (now - other->start > kJustBegun || other->finished > 0 || !is_worth_escorting(transfer, *other));
+           (now - other->start > kJustBegun || other->finished > 0 ||
+            !is_worth_escorting(transfer, *other));
   };
   if (std::ranges::any_of(neighbours, is_in_the_way)) return false;
   for (JobTransfer* const other : neighbours) {
@@ -259,7 +273,8 @@ bool TransferReuse::clear_way_for(const JobTransfer& transfer, std::span<JobTran
   return true;
 }
 
-void TransferReuse::choose_way(JobTransfer& transfer, std::span<JobTransfer* const> neighbours, Time now) {
+void TransferReuse::choose_way(JobTransfer& transfer, std::span<JobTransfer* const> neighbours,
+                               Time now) {
   using enum JobTransfer::Way;
   using enum JobTransfer::Need;
   const TransferKind& kind = *transfer.kind;
@@ -268,18 +283,22 @@ void TransferReuse::choose_way(JobTransfer& transfer, std::span<JobTransfer* con
   transfer.need = !obstacle.empty() || wait >= kLongestWait ? kForced : wait >= 1 ? kAudit : kNone;
   if (!obstacle.empty()) ++obstacles_[obstacle];
   const bool is_in_stretch = now < in_full_until_;
-  const bool is_escort = is_in_stretch || std::ranges::any_of(neighbours, [&](const JobTransfer* other) {
-    return other->way == kInFull && other->need != kNone && is_worth_escorting(*other, transfer);
-  });
+  const bool is_escort =
+      is_in_stretch || std::ranges::any_of(neighbours, [&](const JobTransfer* other) {
+        return other->way == kInFull && other->need != kNone &&
+               is_worth_escorting(*other, transfer);
+      });
   const bool wants_packets = transfer.need != kNone || is_escort || transfer.way != kHeld;
   const bool is_clear = wants_packets && clear_way_for(transfer, neighbours, now);
   // Its next must find the way clear, so everything runs in full until that is over.
   const Duration length = kind.pace->whole(transfer.lot).scaled(transfer.slowdown);
   const Duration since_last = now - std::exchange(transfer.lane->last_start, now);
   if (transfer.need == kForced && !is_clear)
-    in_full_until_ = std::max(in_full_until_, now + std::min(since_last, length * kLongestStretch) + length);
+    in_full_until_ =
+        std::max(in_full_until_, now + std::min(since_last, length * kLongestStretch) + length);
   // Beside one with no packets, its own would tell little.
-  const bool is_bound = !kind.footprint.obstacle.empty() || obstacle == kChangesSoon || transfer.lane->is_out_of_order || !kind.pace->is_known();
+  const bool is_bound = !kind.footprint.obstacle.empty() || obstacle == kChangesSoon ||
+                        transfer.lane->is_out_of_order || !kind.pace->is_known();
   if (transfer.way == kHeld && !is_bound && !is_clear && !is_in_stretch) {
     transfer.way = kReused;
     has_reused_ = true;
