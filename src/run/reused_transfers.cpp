@@ -1,4 +1,3 @@
-// The links that transfers take. reused_counts.cpp has what they add to the results.
 #include "run/reused_transfers.h"
 
 namespace rocelab {
@@ -8,7 +7,7 @@ bool is_reusable(const GraphJob& job, const Scenario& scenario) {
 }
 
 ReusedTransfers::ReusedTransfers(const Scenario& scenario, const Workload& workload, Fabric& fabric)
-    : scenario_(scenario), fabric_(fabric), finder_(scenario) {
+    : scenario_(scenario), fabric_(fabric) {
   for (size_t entry = 0; entry < workload.entries.size(); ++entry) {
     const GraphJob* const job = scenario.traffic[entry].job();
     if (job != nullptr && is_reusable(*job, scenario)) continue;
@@ -22,35 +21,10 @@ uint32_t ReusedTransfers::number_of(LinkEnd port) const {
   return 2 * link + (scenario_.topology.links()[link].a == port ? 0 : 1);
 }
 
-// Each node shares what it gets evenly among its ports.
-std::vector<ReusedTransfers::Crossing> ReusedTransfers::crossings_of(const FlowSpec& spec,
-                                                                     bool is_reply, bool spreads) {
-  const Routes* const routes = &fabric_.routes();
-  const PathGraph& graph = finder_.find({spec, is_reply, spreads, {&routes, 1}});
-  std::vector<double> shares(graph.nodes.size());
-  std::vector<double> choices(graph.nodes.size());
-  shares[PathGraph::kStart] = 1;
-  for (const PathGraph::Edge& edge : graph.edges) ++choices[edge.from];
-  std::vector<Crossing> crossings;
-  for (const PathGraph::Edge& edge : graph.edges) {
-    crossings.push_back({edge.port, shares[edge.from] / choices[edge.from]});
-    shares[edge.to] += crossings.back().share;
-  }
-  if (shares[PathGraph::kEnd] == 0) crossings.clear();
-  return crossings;
-}
-
-const std::shared_ptr<const ReusedTransfers::Ways>& ReusedTransfers::ways_of(FlowId flow) {
-  if (std::exchange(epoch_of_ways_, epoch()) != epoch()) {
-    ways_.clear();
-    find_others();
-  }
-  std::shared_ptr<const Ways>& ways = ways_[flow];
-  if (ways != nullptr) return ways;
-  const FlowSpec& spec = fabric_.flows().specs()[flow];
-  const bool spreads = fabric_.transport_of(spec.source).spray || spreading_.contains(flow);
-  return ways = std::make_shared<const Ways>(
-             Ways{crossings_of(spec, false, spreads), crossings_of(spec, true, spreads)});
+void ReusedTransfers::follow_epoch() {
+  if (std::exchange(epoch_of_ways_, epoch()) == epoch()) return;
+  ways_.forget();
+  find_others();
 }
 
 // Flows that are drawn as the run goes may take any way between their hosts.
@@ -59,7 +33,8 @@ void ReusedTransfers::find_others() {
   has_others_.assign(2 * topology.links().size(), false);
   for (const FlowId flow : others_) {
     if (!fabric_.flows().has(flow)) continue;
-    for (const Crossing& crossing : crossings_of(fabric_.flows().specs()[flow], false, true))
+    for (const FlowWays::Crossing& crossing :
+         ways_.crossings_of(fabric_.flows().specs()[flow], false, true))
       has_others_[number_of(crossing.port)] = true;
   }
   for (const Traffic& traffic : scenario_.traffic) {
@@ -86,31 +61,20 @@ std::string_view ReusedTransfers::obstacle_at(LinkEnd port) {
   return has_logged_pauses_ ? "the log of pauses needs every packet" : std::string_view();
 }
 
-std::array<FrameCount, 2> ReusedTransfers::frames_of(FlowId flow,
-                                                     const TransferLoad::Messages& messages) const {
-  const TransportSettings& sender = fabric_.transport_of(fabric_.flows().specs()[flow].source);
-  const int64_t packets = divide_up(messages.size, sender.mtu);
-  const int64_t acks = (packets + sender.ack_every - 1) / sender.ack_every;
-  const Bytes feedback = sender.feedback_size(sender.data_flags);
-  const Bytes data = sender.padded(messages.size) + sender.nic.message_header +
-                     (sender.nic.data_header + feedback) * packets;
-  return {{{packets * messages.count, data * messages.count},
-           {acks * messages.count, sender.ack_frame(feedback) * acks * messages.count}}};
-}
-
 Footprint ReusedTransfers::footprint_of(const TransferLoad& load, FlowId first_flow) {
   if (!is_allowed_) return {.obstacle = "the run can be changed at any time"};
+  follow_epoch();
   Footprint footprint;
   std::map<uint32_t, Footprint::Use> uses;
   for (const TransferLoad::Messages& messages : load.messages) {
-    const Ways& ways = *ways_of(first_flow + messages.flow);
-    for (const std::vector<Crossing>& way : ways) {
+    const FlowWays::Ways& ways = *ways_.ways_of(first_flow + messages.flow);
+    for (const std::vector<FlowWays::Crossing>& way : ways) {
       if (way.empty()) footprint.obstacle = "a queue pair has no path";
-      for (const Crossing& crossing : way)
+      for (const FlowWays::Crossing& crossing : way)
         if (footprint.obstacle.empty()) footprint.obstacle = obstacle_at(crossing.port);
     }
     if (is_a_signal(messages.size)) continue;
-    const FrameCount data = frames_of(first_flow + messages.flow, messages)[0];
+    const FrameCount data = ways_.frames_of(first_flow + messages.flow, messages)[0];
     for (const auto& [port, share] : ways[0]) {
       const Bytes on_wire = data.bytes + scenario_.framing_at(port).gap * data.frames;
       const Footprint::Use fresh{number_of(port), {}, scenario_.topology.node(port.node).is_switch};
@@ -152,13 +116,33 @@ void ReusedTransfers::learn_from_packets(const TransferKind& kind) {
     const NodeId source = fabric_.flows().specs()[flow].source;
     if (!fabric_.transport_of(source).spray &&
         fabric_.flows().connections()[flow].outcome_at(now).changed_path)
-      has_changed |= spreading_.insert(flow).second;
-    for (const auto& [port, share] : (*ways_of(flow))[0]) {
+      has_changed |= ways_.note_spreading(flow);
+    for (const auto& [port, share] : (*ways_.ways_of(flow))[0]) {
       if (scenario_.log_pauses && fabric_.node(port.node).ports()[port.port].pause.has_history())
         has_changed |= !std::exchange(has_logged_pauses_, true);
     }
   }
   changes_ += has_changed ? 1 : 0;
+}
+
+void ReusedTransfers::take_in(Skipping& skipping) {
+  for (const EndedTransfer& ended : over_) {
+    follow_epoch();
+    counts_.add(ended);
+    ended.way == JobTransfer::Way::kReused ? skipping.add(ended.time)
+                                           : learn_from_packets(*ended.kind);
+  }
+  counts_.draw(over_);
+  over_.clear();
+  if (std::exchange(commands_, fabric_.commands_done()) != fabric_.commands_done())
+    counts_.scale_congestion();
+}
+
+void ReusedTransfers::stop(Time now, Skipping& skipping) {
+  reuse_.stop(now);
+  take_in(skipping);
+  counts_.scale_congestion();
+  skipping.approximate_hops += counts_.count_traffic();
 }
 
 }  // namespace rocelab

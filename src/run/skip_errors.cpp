@@ -10,7 +10,7 @@ void add_skip_errors(const SteadyDoubts& leaps, std::span<const TransferReuse* c
   double of_rows = 0;
   for (const TransferReuse* const reuse : reuses) {
     skipping.samples += reuse->samples();
-    of_rows = std::max(of_rows, reuse->worst_error());
+    of_rows = std::max(of_rows, reuse->error_of_rows());
     for (const auto& [obstacle, count] : reuse->obstacles()) of_transfers[obstacle] += count;
   }
   const auto share_of = [](Duration doubt, Duration time) {

@@ -18,7 +18,7 @@ enum class Lot : uint8_t {
   kRecovering  // It was crowded not long ago, and controllers may still hold it back.
 };
 
-constexpr std::array kLots{Lot::kAlone, Lot::kSharing, Lot::kCrowded, Lot::kRecovering};
+inline constexpr std::array kLots{Lot::kAlone, Lot::kSharing, Lot::kCrowded, Lot::kRecovering};
 
 template <class Value>
 struct ByLot : std::array<Value, 4> {

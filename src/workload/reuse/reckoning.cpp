@@ -11,8 +11,6 @@ constexpr Duration kNvlinkSlice = 20_us;
 constexpr int64_t kRecoveryForCrowd = 400;
 constexpr Duration kLongestRecovery = 1_s;
 constexpr double kMostFromKin = 0.03;
-// A party that is held cannot fill its buffers ahead of the rest.
-constexpr Duration kMostLostByHolding = 100_us;
 // Progress is a sum of rounded times.
 constexpr double kNearly = 1e-7;
 
@@ -29,7 +27,7 @@ Nvlink& nvlink_of(const JobTransfer& transfer, uint32_t rank) {
 
 void TransferReuse::start(JobTransfer& transfer, Time now) {
   if (const RankTask* const first = transfer.parties[0].task)
-    transfer.kind = &kind_for(*transfer.lane, transfer.parties[0].carrier->run(), *first);
+    transfer.kind = &kinds_.kind_for(*transfer.lane, transfer.parties[0].carrier->run(), *first);
   TransferKind& kind = *transfer.kind;
   if (vacant_.empty()) {
     if (seats_.size() == agenda_.capacity()) agenda_.double_capacity();
@@ -171,8 +169,7 @@ Duration TransferReuse::doubt_of(const JobTransfer& transfer, Time at) const {
   const TransferKind& kind = *transfer.kind;
   // The network changed under it, which it was slowed too much to foresee.
   if (transfer.way == kReused && kind.epoch != network_.epoch()) return at - transfer.start;
-  const Duration most_lost = transfer.parties.size() > 2 ? kMostLostByHolding : 1_us;
-  Duration doubt = transfer.way == kReused ? Duration() : std::min(transfer.held, most_lost);
+  Duration doubt = transfer.lost;
   for (const Lot lot : kLots) {
     const bool is_misled =
         lot == Lot::kRecovering && transfer.start < transfer.lane->unseen_crowd_until;
@@ -190,8 +187,11 @@ void TransferReuse::finish(JobTransfer& transfer, JobTransfer::Party& party, Tim
   RankTask& task = *std::exchange(party.task, nullptr);
   if (transfer.is_running) {
     task.doubt = doubt_of(transfer, at);
-    if (!transfer.kind->run->job().rows.empty())
-      worst_error_ = std::max(worst_error_, ratio(task.doubt, std::max(at - transfer.start, 1_ns)));
+    if (const std::optional<uint32_t> row = task.operation->row) {
+      auto& [doubts, times] = rows_[&transfer.kind->run->job().rows[*row]];
+      doubts += task.doubt;
+      times += at - transfer.start;
+    }
   }
   if (transfer.way == JobTransfer::Way::kReused && transfer.finished == 0)
     count_as_sent(transfer, task.operation->parallelism, at);
@@ -227,7 +227,7 @@ void TransferReuse::learn_from(JobTransfer& transfer) {
     return;
   if (kind.pace->learn(transfer.effort, transfer.start, transfer.end)) {
     samples_ += kind.footprint.obstacle.empty() ? 1 : 0;
-  } else if (const auto& of_kin = pace_of_kin(kind);
+  } else if (const auto& of_kin = kinds_.pace_of_kin(kind);
              std::abs(of_kin->progress_of(transfer.effort) - 1) < kMostFromKin) {
     kind.pace = of_kin;
   }

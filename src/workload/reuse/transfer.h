@@ -74,7 +74,7 @@ struct JobTransfer {
   size_t finished = 0;
   TransferKind* kind = nullptr;
   std::shared_ptr<TransferPace> sampled{};  // The pace that it is an audit of.
-  Duration held{};                          // From its first party's coming until it got packets.
+  Duration lost{};  // The most that it may have, by getting its packets late.
   Need need = Need::kNone;
 
   // The rest hold from when all have come to it, and the one before it is over.

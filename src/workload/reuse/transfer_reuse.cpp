@@ -1,5 +1,6 @@
 #include "workload/reuse/transfer_reuse.h"
 
+#include "workload/graph/least_step.h"
 #include "workload/reuse/reusing_carrier.h"
 
 namespace rocelab {
@@ -9,6 +10,8 @@ constexpr std::string_view kNeedsSample = "too few transfers are alike";
 constexpr std::string_view kChangesSoon = "faults or commands come too often";
 // An audit waits for a clear way, until so many times its share of transfers have been reused.
 constexpr double kLongestWait = 4;
+// A member of a collective that is held cannot fill its buffers ahead of the rest.
+constexpr Duration kMostLostByHolding = 100_us;
 // In a transfer's own lengths.
 constexpr int64_t kLongestStretch = 20;
 
@@ -21,76 +24,10 @@ bool is_worth_escorting(const JobTransfer& transfer, const JobTransfer& other) {
          cost_of(*other.kind) <= cost_of(*transfer.kind) * 2;
 }
 
-// The longest chain of compute that a pass must wait for.
-Duration least_time_of(const OperationGraph& graph) {
-  std::vector<int32_t> needs = graph.needs();
-  std::vector<Duration> starts(needs.size());
-  std::vector<uint32_t> ready;
-  for (uint32_t index = 0; index < needs.size(); ++index)
-    if (needs[index] == 0) ready.push_back(index);
-  const auto release = [&](std::span<const uint32_t> followers, Duration at) {
-    for (const uint32_t index : followers) {
-      starts[index] = std::max(starts[index], at);
-      if (--needs[index] == 0) ready.push_back(index);
-    }
-  };
-  Duration least;
-  while (!ready.empty()) {
-    const uint32_t index = ready.back();
-    ready.pop_back();
-    const Operation& operation = graph.operations()[index];
-    const bool is_sure = operation.is_compute() && operation.skew == Operation::Skew::kNone;
-    const Duration end = starts[index] + (is_sure ? operation.duration : Duration());
-    release(graph.after_start_of(index), starts[index]);
-    release(graph.after_end_of(index), end);
-    if (!operation.is_detached) least = std::max(least, end);
-  }
-  return least;
-}
-
-Duration least_step_of(const GraphJob& job) {
-  std::vector<Duration> by_graph;
-  for (const OperationGraph& graph : job.graphs) by_graph.push_back(least_time_of(graph));
-  Duration least;
-  for (const std::vector<GraphPasses>& schedule : job.schedules) {
-    Duration sum;
-    for (const GraphPasses& passes : schedule) sum += by_graph[passes.graph] * passes.count;
-    least = std::max(least, sum);
-  }
-  return least;
-}
-
 // A rough guess must not use up what would let many close ones through.
 double share_of_tolerance(double error, bool is_checked) {
   constexpr double kClose = 0.04;
   return error < kClose ? 1 : is_checked ? 0.8 : 0.15;
-}
-
-// Some parties to these can be done before others have begun, which the reckoning cannot follow.
-bool ends_early(const GraphJob& job, const Operation& operation) {
-  using enum Collective::Op;
-  if (operation.kind != Operation::Kind::kCollective) return job.source == GraphJob::Source::kTrace;
-  return operation.op != kAllReduce && operation.op != kAllGather &&
-         operation.op != kReduceScatter && operation.op != kAllToAll;
-}
-
-// Large transfers on the same links take times in proportion, near enough to begin with.
-void borrow_pace(const TransferLane& lane, TransferKind& kind) {
-  constexpr double kMostApart = 4;
-  for (const auto& [key, other] : lane.kinds) {
-    const double scale = ratio(kind.busiest, std::max(other->busiest, 1_ns));
-    if (other->epoch != kind.epoch || other->done_at.empty() ||
-        !other->footprint.obstacle.empty() ||
-        other->pace->whole(Lot::kAlone) > other->busiest.scaled(kMostApart) || scale > kMostApart ||
-        scale < 1 / kMostApart ||
-        !std::ranges::equal(other->footprint.uses, kind.footprint.uses, {}, &Footprint::Use::link,
-                            &Footprint::Use::link))
-      continue;
-    kind.pace->borrow(*other->pace, scale);
-    kind.done_at = other->done_at;
-    kind.busy_shares = other->busy_shares;
-    return;
-  }
 }
 
 }  // namespace
@@ -131,46 +68,6 @@ JobTransfer* TransferReuse::transfer_for(const JobRun& run, const RankTask& task
   return &lane.transfers[static_cast<size_t>(number - lane.first)];
 }
 
-TransferKind& TransferReuse::kind_for(TransferLane& lane, const JobRun& run, const RankTask& task) {
-  const Operation& operation = *task.operation;
-  const bool is_collective = operation.kind == Operation::Kind::kCollective;
-  // Without loads, which member they are turned to makes no difference.
-  const bool is_skewed =
-      operation.skew != Operation::Skew::kNone && !run.job().groups[task.group].loads.empty();
-  const uint32_t members = static_cast<uint32_t>(run.job().groups[task.group].ranks.size());
-  const bool has_turn = is_collective && (is_skewed || ends_early(run.job(), operation));
-  TransferKind*& kind = lane.kinds[{is_collective ? operation.op : Collective::Op(), operation.size,
-                                    is_skewed ? operation.skew : Operation::Skew::kNone,
-                                    has_turn ? operation.peer % members : 0}];
-  if (kind == nullptr || kind->epoch != network_.epoch()) kind = &new_kind(run, task);
-  if (kind->pace->is_known()) return *kind;
-  borrow_pace(lane, *kind);
-  if (kind->pace->is_known()) kind->pace = pace_of_kin(*kind);
-  return *kind;
-}
-
-// The replicas of a job then need one sample between them, and not one each.
-const std::shared_ptr<TransferPace>& TransferReuse::pace_of_kin(const TransferKind& kind) {
-  std::vector<std::pair<Duration, bool>> uses;
-  for (const Footprint::Use& use : kind.footprint.uses) uses.emplace_back(use.time, use.can_queue);
-  std::ranges::sort(uses);
-  const KinKey key{kind.run, kind.epoch, kind.footprint.devices, kind.load.messages.size(),
-                   std::move(uses)};
-  return paces_.try_emplace(key, kind.pace).first->second;
-}
-
-TransferKind& TransferReuse::new_kind(const JobRun& run, const RankTask& task) {
-  TransferLoad load = run.plan().load_of(task);
-  Footprint footprint = network_.footprint_of(load, run.first_flow());
-  if (ends_early(run.job(), *task.operation))
-    footprint.obstacle = "a trace's sends, and collectives with a root, are always run in full";
-  Duration busiest;
-  for (const Footprint::Use& use : footprint.uses) busiest = std::max(busiest, use.time);
-  return kinds_.emplace_back(TransferKind{&run, std::move(load), std::move(footprint),
-                                          std::make_shared<TransferPace>(busiest), busiest,
-                                          network_.epoch()});
-}
-
 bool TransferReuse::takes(ReusingCarrier& carrier, RankTask& task, Time now) {
   JobTransfer* const transfer = transfer_for(carrier.run(), task);
   if (transfer == nullptr) return false;
@@ -186,7 +83,7 @@ bool TransferReuse::takes(ReusingCarrier& carrier, RankTask& task, Time now) {
                             other->operation->size != operation.size;
   }
   if (operation.kind == Operation::Kind::kSend || (transfer->kind == nullptr && !is_receive))
-    transfer->kind = lane.last_kind = &kind_for(lane, carrier.run(), task);
+    transfer->kind = lane.last_kind = &kinds_.kind_for(lane, carrier.run(), task);
   if (transfer->kind == nullptr) transfer->kind = lane.last_kind;
   if (transfer->way != JobTransfer::Way::kHeld) carrier.release(task, now);
   ++transfer->arrived;
@@ -202,7 +99,8 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
   if (!kind.pace->is_known() || kind.epoch != network_.epoch()) return kNeedsSample;
   const Duration length = kind.pace->whole(transfer.lot).scaled(transfer.slowdown);
   if (now + length * 4 > network_.next_change()) return kChangesSoon;
-  const double error = kind.pace->likely_error(transfer.kind->lots.after(transfer.lot));
+  const LotShares& lots = kind.lots.after(transfer.lot);
+  const double error = kind.pace->likely_error(lots);
   if (error <= kTolerance / 2) return {};
   Duration doubt = length.scaled(error);
   const GraphJob& job = kind.run->job();
@@ -215,20 +113,24 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
       latest = std::max(latest, party.task->own.at + party.task->own.doubt);
   }
   doubt += latest - now;
-  if (doubt <= span.scaled(kTolerance *
-                           share_of_tolerance(error, kind.pace->is_checked(
-                                                         transfer.kind->lots.after(transfer.lot)))))
-    return {};
-  return kind.pace->is_checked(transfer.kind->lots.after(transfer.lot))
-             ? "transfers that are alike take different times"
-             : kNeedsSample;
+  const bool is_checked = kind.pace->is_checked(lots);
+  if (doubt <= span.scaled(kTolerance * share_of_tolerance(error, is_checked))) return {};
+  return is_checked ? "transfers that are alike take different times" : kNeedsSample;
+}
+
+double TransferReuse::error_of_rows() const {
+  double worst = 0;
+  for (const auto& [row, sums] : rows_)
+    worst = std::max(worst, ratio(sums.first, std::max(sums.second, 1_ns)));
+  return worst;
 }
 
 void TransferReuse::run_in_full(JobTransfer& transfer, Time now) {
   transfer.way = JobTransfer::Way::kInFull;
   for (const JobTransfer::Party& party : transfer.parties) {
     if (party.task == nullptr) continue;
-    transfer.held = std::max(transfer.held, now - party.task->own.at);
+    const Duration most = transfer.parties.size() > 2 ? kMostLostByHolding : 1_us;
+    transfer.lost = std::max(transfer.lost, std::min(now - party.task->own.at, most));
     party.carrier->release(*party.task, now);
   }
 }
@@ -267,6 +169,7 @@ bool TransferReuse::clear_way_for(const JobTransfer& transfer,
     if (other->way != JobTransfer::Way::kReused) continue;
     other->nvlink_slices = 0;
     run_in_full(*other, now);
+    other->lost += now - other->start;
     note_busy(*other);
     if (sharing_.is_beside_reused(*other)) other->way = JobTransfer::Way::kMixed;
   }

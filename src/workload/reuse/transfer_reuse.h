@@ -5,26 +5,12 @@
 // It serves all the jobs on one network, whose programs must all run in one order of time.
 #pragma once
 
-#include <list>
-
 #include "engine/due_tree.h"
 #include "workload/graph/job_run.h"
 #include "workload/reuse/link_sharing.h"
+#include "workload/reuse/transfer_kinds.h"
 
 namespace rocelab {
-
-// What it needs to know of the network, and tells it.
-class ReusedNetwork {
- public:
-  virtual ~ReusedNetwork() = default;
-
-  // It grows whenever the network changes, and all that was learnt is then forgotten.
-  virtual uint64_t epoch() const { return 0; }
-  virtual Time next_change() const { return Time::never(); }
-  virtual Footprint footprint_of(const TransferLoad& load, FlowId first_flow) = 0;
-  // So much of a transfer is over, with or without packets.
-  virtual void on_over(const JobTransfer& /*transfer*/, double /*share*/, Time /*end*/) {}
-};
 
 class TransferReuse final : public JobRun::Middleman {
  public:
@@ -39,8 +25,8 @@ class TransferReuse final : public JobRun::Middleman {
 
   bool has_reused() const { return has_reused_; }
   int64_t samples() const { return samples_; }
-  // Of a transfer of a `collective` entry, as a share of its time.
-  double worst_error() const { return worst_error_; }
+  // The worst of any row of a `collective` entry, as a share of its time.
+  double error_of_rows() const;
   const std::map<std::string_view, int64_t>& obstacles() const { return obstacles_; }
 
   // These three are for its carriers. The first returns whether the task is held.
@@ -50,14 +36,9 @@ class TransferReuse final : public JobRun::Middleman {
 
  private:
   using LaneKey = std::tuple<const JobRun*, uint32_t, uint32_t, uint32_t>;
-  using KinKey =
-      std::tuple<const JobRun*, uint64_t, uint64_t, size_t, std::vector<std::pair<Duration, bool>>>;
 
   // transfer_reuse.cpp: which transfers run in full.
   JobTransfer* transfer_for(const JobRun& run, const RankTask& task);
-  TransferKind& kind_for(TransferLane& lane, const JobRun& run, const RankTask& task);
-  const std::shared_ptr<TransferPace>& pace_of_kin(const TransferKind& kind);
-  TransferKind& new_kind(const JobRun& run, const RankTask& task);
   std::string_view obstacle_to(const JobTransfer& transfer, Time now);
   void run_in_full(JobTransfer& transfer, Time now);
   bool clear_way_for(const JobTransfer& transfer, std::span<JobTransfer* const> neighbours,
@@ -84,8 +65,7 @@ class TransferReuse final : public JobRun::Middleman {
   ReusingCarrier* timekeeper_ = nullptr;
   std::map<const JobRun*, Duration> least_steps_;
   std::map<LaneKey, TransferLane> lanes_;
-  std::list<TransferKind> kinds_;
-  std::map<KinKey, std::shared_ptr<TransferPace>> paces_;
+  TransferKinds kinds_{network_};
   LinkSharing sharing_;
   std::vector<JobTransfer*> seats_;  // Those that are running.
   std::vector<uint32_t> vacant_;
@@ -93,7 +73,7 @@ class TransferReuse final : public JobRun::Middleman {
   Time in_full_until_;
   bool has_reused_ = false;
   int64_t samples_ = 0;
-  double worst_error_ = 0;
+  std::map<const Collective*, std::pair<Duration, Duration>> rows_;  // Sums of doubts and times.
   std::map<std::string_view, int64_t> obstacles_;
 };
 
