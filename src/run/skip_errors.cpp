@@ -10,6 +10,7 @@ void add_skip_errors(const SteadyDoubts& leaps, std::span<const TransferReuse* c
   double of_rows = 0;
   for (const TransferReuse* const reuse : reuses) {
     skipping.samples += reuse->samples();
+    skipping.time_error = std::max(skipping.time_error, reuse->least_error());
     of_rows = std::max(of_rows, reuse->error_of_rows());
     for (const auto& [obstacle, count] : reuse->obstacles()) of_transfers[obstacle] += count;
   }

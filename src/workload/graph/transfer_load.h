@@ -26,7 +26,7 @@ struct TransferLoad {
     Bytes size;
   };
 
-  std::vector<Messages> messages{};
+  std::vector<Messages> messages{};  // A send's last are the signals that let it go.
   std::vector<Payload> payloads{};
   std::vector<OnNvlink> nvlinks{};
 };

@@ -40,12 +40,18 @@ double TransferPace::progress_of(const Effort& effort) const {
 }
 
 // One that was never checked may be out by its whole length. Two samples that agree to the
-// picosecond say little of a third that begins a little differently, and least where controllers
-// act, since they remember.
+// picosecond say little of a third that begins a little differently. Where controllers act, misses
+// are large but of either sign, so they partly cancel if both the samples and the transfers that
+// it would take to put a step out are many.
 double TransferPace::error(Lot lot) const {
   constexpr double kLeastError = 0.002;
-  const double margin = lot < Lot::kCrowded ? 1.25 : 2;
-  return is_checked(lot) ? kLeastError + margin * misses_.of(lot) : 1;
+  if (!is_checked(lot)) return 1;
+  const double many = std::min(evidence_.of(lot), ratio(tolerance_, whole(lot)));
+  const double margin = lot < Lot::kCrowded ? 1.25 : std::clamp(2.5 / std::sqrt(many), 0.25, 2.0);
+  // A recovery passes through every pace down to the free one, whatever its samples caught.
+  const double unseen = lot == Lot::kRecovering ? (1 - ratio(least_, whole(lot))) / 4 : 0;
+  return kLeastError + std::max(margin * misses_.of(lot),
+                                whole(lot) > whole(Lot::kAlone).scaled(1.1) ? unseen : 0);
 }
 
 double TransferPace::likely_error(const LotShares& lots) const {
@@ -93,17 +99,20 @@ bool TransferPace::learn(const Effort& effort, Time start, Time end) {
   for (const Lot lot : kLots) {
     const double share = shares.of(lot);
     if (share < kLeastLikelyLot / 4) continue;
+    const double least_gain = lot < Lot::kCrowded ? 0.5 : 0.1;
+    const double gain = is_checked(lot) ? std::max(1 / (2 + evidence_.of(lot) / 4), least_gain) : 1;
     const double pace = ratio(all, whole(lot));
-    const double step = (1 - progress) * share / norm * (is_checked(lot) ? 0.5 : 1);
+    const double step = (1 - progress) * share / norm * gain;
     whole_.of(lot) =
         std::max(all.scaled(1 / std::max(pace + step, pace / 4)), std::min(least_, all));
     // A replica that ran beside the last sample has only been told its answer.
     double& misses = misses_.of(lot);
-    if (start < std::exchange(learnt_until_.of(lot), end) && miss <= misses) continue;
+    const bool is_replica = start < std::exchange(learnt_until_.of(lot), end);
+    if (is_replica && (lot < Lot::kCrowded || !is_checked(lot)) && miss <= misses) continue;
     // A miss counts at once, and is forgotten slowly.
-    misses += (miss - misses) *
-              std::max(share * (miss > misses ? 0.6 : 0.25), share / (share + evidence_.of(lot)));
-    evidence_.of(lot) += share;
+    misses += (miss - misses) * std::max(share * gain * (miss > misses ? 1.2 : 0.5),
+                                         share / (share + evidence_.of(lot)));
+    evidence_.of(lot) += is_replica ? share / 4 : share;
     if (is_checked(lot))
       allowed_.of(lot) =
           std::max(allowed_.of(lot), (reuses_.of(lot) + 4) * (miss < kCloseMiss ? 32 : 4));

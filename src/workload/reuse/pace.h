@@ -46,7 +46,10 @@ class RecentLots {
 class TransferPace {
  public:
   // Until it has a sample, it goes by the time that the transfer needs of its busiest link.
-  explicit TransferPace(Duration least) : least_(least) { whole_.fill(std::max(least, 1_us)); }
+  // `tolerance` is the time by which its job's step may be wrong.
+  TransferPace(Duration least, Duration tolerance) : least_(least), tolerance_(tolerance) {
+    whole_.fill(std::max(least, 1_us));
+  }
 
   // From 0 to 1, when it is done.
   double progress_of(const Effort& effort) const;
@@ -76,6 +79,7 @@ class TransferPace {
   static constexpr double kUncheckedReuses = 12;
 
   Duration least_;
+  Duration tolerance_;
   Effort whole_{};
   ByLot<double> misses_{};  // By how much forecasts have missed of late.
   LotShares evidence_{};    // In whole samples.

@@ -8,7 +8,7 @@ namespace {
 
 constexpr Duration kNvlinkSlice = 20_us;
 // DCQCN takes some hundreds of milliseconds to regain 400G after a crowd of one or two.
-constexpr int64_t kRecoveryForCrowd = 400;
+constexpr int64_t kRecoveryForCrowd = 100;
 constexpr Duration kLongestRecovery = 1_s;
 constexpr double kMostFromKin = 0.03;
 // Progress is a sum of rounded times.
@@ -27,7 +27,7 @@ Nvlink& nvlink_of(const JobTransfer& transfer, uint32_t rank) {
 
 void TransferReuse::start(JobTransfer& transfer, Time now) {
   if (const RankTask* const first = transfer.parties[0].task)
-    transfer.kind = &kinds_.kind_for(*transfer.lane, transfer.parties[0].carrier->run(), *first);
+    transfer.kind = &kind_for(*transfer.lane, transfer.parties[0].carrier->run(), *first);
   TransferKind& kind = *transfer.kind;
   if (vacant_.empty()) {
     if (seats_.size() == agenda_.capacity()) agenda_.double_capacity();

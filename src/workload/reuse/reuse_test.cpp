@@ -80,7 +80,7 @@ Effort effort_in(Lot lot, Duration time) {
 }
 
 TEST(TransferPace, TrustsOnlyTheLotsThatItHasChecked) {
-  TransferPace pace(90_us);
+  TransferPace pace(90_us, 1_ms);
   EXPECT_FALSE(pace.learn(effort_in(Lot::kAlone, 100_us), Time(), Time(1_ms)));
   EXPECT_EQ(pace.error(Lot::kAlone), 1);
   EXPECT_TRUE(pace.learn(effort_in(Lot::kAlone, 110_us), Time(1_ms), Time(2_ms)));
@@ -89,7 +89,7 @@ TEST(TransferPace, TrustsOnlyTheLotsThatItHasChecked) {
 }
 
 TEST(TransferPace, ReplicasThatRanTogetherAreOneSample) {
-  TransferPace pace(90_us);
+  TransferPace pace(90_us, 1_ms);
   pace.learn(effort_in(Lot::kAlone, 100_us), Time(), Time(1_ms));
   pace.learn(effort_in(Lot::kAlone, 130_us), Time(1_ms), Time(2_ms));
   const double error = pace.error(Lot::kAlone);

@@ -2,6 +2,8 @@
 // knowing that it had no packets.
 #pragma once
 
+#include <map>
+
 #include "workload/graph/server_program.h"
 
 namespace rocelab {
@@ -34,13 +36,19 @@ class ReusingCarrier final : public Carrier, public CarrierHost {
   JobRun& run() const { return run_; }
 
  private:
+  class EarlySignals;
+
   ServerProgram& program() const;
+  void begin_released(Verbs& verbs, Time now);
+  void hear_early(const Completion& done, Time now);
 
   TransferReuse& reuse_;
   JobRun& run_;
   uint32_t server_;
   std::unique_ptr<Carrier> inner_;
   std::deque<RankTask*> released_;
+  std::deque<Completion> heard_early_;
+  std::map<FlowId, int64_t> still_to_come_;  // Of the signals that were heard early.
   Time now_;
   Time reuse_due_ = Time::never();
 };

@@ -109,6 +109,7 @@ struct TransferLane {
   // Until then it counts as recovering. Controllers saw nothing of a crowd that had no packets.
   Time recovers_at{};
   Time unseen_crowd_until{};
+  bool is_pair = false;
   bool is_out_of_order = false;  // A send's tag has differed from that of the receive in its place.
 };
 

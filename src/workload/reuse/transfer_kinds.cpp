@@ -31,7 +31,8 @@ bool ends_early(const GraphJob& job, const Operation& operation) {
          operation.op != kReduceScatter && operation.op != kAllToAll;
 }
 
-TransferKind& TransferKinds::kind_for(TransferLane& lane, const JobRun& run, const RankTask& task) {
+TransferKind& TransferKinds::kind_for(TransferLane& lane, const JobRun& run, const RankTask& task,
+                                      Duration tolerance) {
   const Operation& operation = *task.operation;
   const bool is_collective = operation.kind == Operation::Kind::kCollective;
   // Without loads, which member they are turned to makes no difference.
@@ -42,7 +43,7 @@ TransferKind& TransferKinds::kind_for(TransferLane& lane, const JobRun& run, con
   TransferKind*& kind = lane.kinds[{is_collective ? operation.op : Collective::Op(), operation.size,
                                     is_skewed ? operation.skew : Operation::Skew::kNone,
                                     has_turn ? operation.peer % members : 0}];
-  if (kind == nullptr || kind->epoch != network_.epoch()) kind = &new_kind(run, task);
+  if (kind == nullptr || kind->epoch != network_.epoch()) kind = &new_kind(run, task, tolerance);
   if (kind->pace->is_known()) return *kind;
   borrow_pace(lane, *kind);
   if (kind->pace->is_known()) kind->pace = pace_of_kin(*kind);
@@ -59,7 +60,7 @@ const std::shared_ptr<TransferPace>& TransferKinds::pace_of_kin(const TransferKi
   return paces_.try_emplace(key, kind.pace).first->second;
 }
 
-TransferKind& TransferKinds::new_kind(const JobRun& run, const RankTask& task) {
+TransferKind& TransferKinds::new_kind(const JobRun& run, const RankTask& task, Duration tolerance) {
   TransferLoad load = run.plan().load_of(task);
   Footprint footprint = network_.footprint_of(load, run.first_flow());
   if (ends_early(run.job(), *task.operation))
@@ -67,8 +68,8 @@ TransferKind& TransferKinds::new_kind(const JobRun& run, const RankTask& task) {
   Duration busiest;
   for (const Footprint::Use& use : footprint.uses) busiest = std::max(busiest, use.time);
   return kinds_.emplace_back(TransferKind{&run, std::move(load), std::move(footprint),
-                                          std::make_shared<TransferPace>(busiest), busiest,
-                                          network_.epoch()});
+                                          std::make_shared<TransferPace>(busiest, tolerance),
+                                          busiest, network_.epoch()});
 }
 
 }  // namespace rocelab

@@ -29,7 +29,9 @@ class TransferKinds {
   explicit TransferKinds(ReusedNetwork& network) : network_(network) {}
 
   // The task is a send or a part in a collective. The kind lasts as long as this does.
-  TransferKind& kind_for(TransferLane& lane, const JobRun& run, const RankTask& task);
+  // `tolerance` is the time by which the job's step may be wrong.
+  TransferKind& kind_for(TransferLane& lane, const JobRun& run, const RankTask& task,
+                         Duration tolerance);
   // That of the first kind with a like footprint. This one must have a pace of its own.
   const std::shared_ptr<TransferPace>& pace_of_kin(const TransferKind& kind);
 
@@ -37,7 +39,7 @@ class TransferKinds {
   using KinKey =
       std::tuple<const JobRun*, uint64_t, uint64_t, size_t, std::vector<std::pair<Duration, bool>>>;
 
-  TransferKind& new_kind(const JobRun& run, const RankTask& task);
+  TransferKind& new_kind(const JobRun& run, const RankTask& task, Duration tolerance);
 
   ReusedNetwork& network_;
   std::list<TransferKind> kinds_;

@@ -7,6 +7,7 @@ namespace rocelab {
 namespace {
 
 constexpr std::string_view kNeedsSample = "too few transfers are alike";
+constexpr std::string_view kErratic = "transfers that are alike take different times";
 constexpr std::string_view kChangesSoon = "faults or commands come too often";
 // An audit waits for a clear way, until so many times its share of transfers have been reused.
 constexpr double kLongestWait = 4;
@@ -22,6 +23,23 @@ bool is_worth_escorting(const JobTransfer& transfer, const JobTransfer& other) {
   };
   return transfer.need == JobTransfer::Need::kForced ||
          cost_of(*other.kind) <= cost_of(*transfer.kind) * 2;
+}
+
+// A send that fits its connection's buffer is done while the one before it is still on its way.
+bool overlaps_the_one_before(const JobTransfer& transfer) {
+  constexpr double kAtOnce = 0.25;
+  const std::vector<double>& done_at = transfer.kind->done_at;
+  return transfer.lane->is_pair && !done_at.empty() && done_at[0] < kAtOnce;
+}
+
+// A send that was held behind another would have been launched meanwhile, at the least.
+Duration lost_in_line(const JobTransfer& transfer, Time now) {
+  constexpr Duration kLaunch = 25_us;
+  if (!transfer.lane->is_pair) return {};
+  Time ready;
+  for (const JobTransfer::Party& party : transfer.parties)
+    ready = std::max(ready, party.task->own.at);
+  return overlaps_the_one_before(transfer) ? now - ready : std::min(now - ready, kLaunch);
 }
 
 // A rough guess must not use up what would let many close ones through.
@@ -58,6 +76,7 @@ JobTransfer* TransferReuse::transfer_for(const JobRun& run, const RankTask& task
   TransferLane& lane = lanes_[is_collective ? LaneKey(&run, task.group, 0, 0)
                               : is_receive  ? LaneKey(&run, task.group, task.peer, task.rank())
                                             : LaneKey(&run, task.group, task.rank(), task.peer)];
+  lane.is_pair = !is_collective;
   const int64_t number = is_collective ? task.sequence : lane.numbers[is_receive ? 1 : 0]++;
   while (lane.first + std::ssize(lane.transfers) <= number) {
     lane.transfers.push_back({&lane});
@@ -83,7 +102,7 @@ bool TransferReuse::takes(ReusingCarrier& carrier, RankTask& task, Time now) {
                             other->operation->size != operation.size;
   }
   if (operation.kind == Operation::Kind::kSend || (transfer->kind == nullptr && !is_receive))
-    transfer->kind = lane.last_kind = &kinds_.kind_for(lane, carrier.run(), task);
+    transfer->kind = lane.last_kind = &kind_for(lane, carrier.run(), task);
   if (transfer->kind == nullptr) transfer->kind = lane.last_kind;
   if (transfer->way != JobTransfer::Way::kHeld) carrier.release(task, now);
   ++transfer->arrived;
@@ -115,7 +134,11 @@ std::string_view TransferReuse::obstacle_to(const JobTransfer& transfer, Time no
   doubt += latest - now;
   const bool is_checked = kind.pace->is_checked(lots);
   if (doubt <= span.scaled(kTolerance * share_of_tolerance(error, is_checked))) return {};
-  return is_checked ? "transfers that are alike take different times" : kNeedsSample;
+  return is_checked ? kErratic : kNeedsSample;
+}
+
+double TransferReuse::least_error() const {
+  return has_reused_ && obstacles_.contains(kErratic) ? kTolerance : 0;
 }
 
 double TransferReuse::error_of_rows() const {
@@ -129,7 +152,7 @@ void TransferReuse::run_in_full(JobTransfer& transfer, Time now) {
   transfer.way = JobTransfer::Way::kInFull;
   for (const JobTransfer::Party& party : transfer.parties) {
     if (party.task == nullptr) continue;
-    const Duration most = transfer.parties.size() > 2 ? kMostLostByHolding : 1_us;
+    const Duration most = transfer.lane->is_pair ? 1_us : kMostLostByHolding;
     transfer.lost = std::max(transfer.lost, std::min(now - party.task->own.at, most));
     party.carrier->release(*party.task, now);
   }
@@ -149,7 +172,10 @@ void TransferReuse::start_next(TransferLane& lane, Time now) {
     if (transfer.way == kReused) return;
     if (transfer.way != kHeld) continue;
     transfer.lot = now < lane.recovers_at ? Lot::kRecovering : Lot::kAlone;
-    if (transfer.kind != nullptr && obstacle_to(transfer, now).empty()) return;
+    const bool is_queued = transfer.arrived == transfer.parties.size();
+    const bool must_go = (is_queued && overlaps_the_one_before(transfer)) ||
+                         (now < in_full_until_ && (is_queued || obstacles_.contains(kErratic)));
+    if (!must_go && transfer.kind != nullptr && obstacle_to(transfer, now).empty()) return;
     run_in_full(transfer, now);
   }
 }
@@ -181,6 +207,7 @@ void TransferReuse::choose_way(JobTransfer& transfer, std::span<JobTransfer* con
   using enum JobTransfer::Way;
   using enum JobTransfer::Need;
   const TransferKind& kind = *transfer.kind;
+  if (transfer.way == kHeld) transfer.lost = lost_in_line(transfer, now);
   const std::string_view obstacle = obstacle_to(transfer, now);
   const double wait = kind.pace->wait_for_sample(kind.lots.after(transfer.lot));
   transfer.need = !obstacle.empty() || wait >= kLongestWait ? kForced : wait >= 1 ? kAudit : kNone;
@@ -199,6 +226,9 @@ void TransferReuse::choose_way(JobTransfer& transfer, std::span<JobTransfer* con
   if (transfer.need == kForced && !is_clear)
     in_full_until_ =
         std::max(in_full_until_, now + std::min(since_last, length * kLongestStretch) + length);
+  // A job that waits on erratic transfers is one that any small error may set on another course.
+  if (obstacle == kErratic)
+    in_full_until_ = std::max(in_full_until_, now + length * kLongestStretch);
   // Beside one with no packets, its own would tell little.
   const bool is_bound = !kind.footprint.obstacle.empty() || obstacle == kChangesSoon ||
                         transfer.lane->is_out_of_order || !kind.pace->is_known();

@@ -25,6 +25,8 @@ class TransferReuse final : public JobRun::Middleman {
 
   bool has_reused() const { return has_reused_; }
   int64_t samples() const { return samples_; }
+  // It is the whole tolerance for jobs that have waited on erratic transfers.
+  double least_error() const;
   // The worst of any row of a `collective` entry, as a share of its time.
   double error_of_rows() const;
   const std::map<std::string_view, int64_t>& obstacles() const { return obstacles_; }
@@ -39,6 +41,9 @@ class TransferReuse final : public JobRun::Middleman {
 
   // transfer_reuse.cpp: which transfers run in full.
   JobTransfer* transfer_for(const JobRun& run, const RankTask& task);
+  TransferKind& kind_for(TransferLane& lane, const JobRun& run, const RankTask& task) {
+    return kinds_.kind_for(lane, run, task, least_steps_[&run].scaled(kTolerance));
+  }
   std::string_view obstacle_to(const JobTransfer& transfer, Time now);
   void run_in_full(JobTransfer& transfer, Time now);
   bool clear_way_for(const JobTransfer& transfer, std::span<JobTransfer* const> neighbours,
