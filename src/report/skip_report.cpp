@@ -41,10 +41,11 @@ Finding approximation_finding(const Results& results) {
   const bool is_large = (has_job && error.time > kLargestFairSkipError.time) ||
                         error.completion > kLargestFairSkipError.completion;
   const std::string evidence =
-      error.is_measured()
-          ? fmt::format("Against {} run in full, that has {}.",
-                        count_of(skipping.samples, "sample"), skip_error_in_words(error))
-          : "No sample was run in full, so the error is unknown.";
+      !error.is_measured() ? "No sample was run in full, so the error is unknown."
+      : skipping.samples == 0
+          ? fmt::format("By what was run in full before, that has {}.", skip_error_in_words(error))
+          : fmt::format("Against {} run in full, that has {}.",
+                        count_of(skipping.samples, "sample"), skip_error_in_words(error));
   const std::string what =
       skipping.approximate_hops == 0
           ? "reused the times of transfers that were alike. " + evidence

@@ -22,6 +22,9 @@ void add_skip_errors(const SteadyDoubts& leaps, std::span<const TransferReuse* c
   for (const JobResult& job : results.jobs) {
     end_of_jobs = std::max(end_of_jobs, job.is_finished ? job.real.end : Time());
     const Duration length = job.real.end - job.job->start;
+    // Its ranks had no end at which to give their doubts, but reuse kept those within this.
+    if (!job.is_finished && skipping.is_approximate())
+      of_time = std::max(of_time, TransferReuse::kTolerance);
     of_time = std::max(of_time, share_of(job.real.doubt, job.real.step) +
                                     (job.job->ideal ? 0 : share_of(leaps.of_jobs, length)));
   }

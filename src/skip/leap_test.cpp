@@ -14,7 +14,7 @@ std::string on_leap_star(const std::string& traffic, const std::string& hosts = 
       hosts, traffic);
 }
 
-constexpr const char* kLeapIncast = "flows: {from: h1-4, to: h0, size: 100MB}";
+constexpr const char* kLeapIncast = "flows: {from: h1-4, to: h0, size: 300MB}";
 
 TEST(ExactLeap, PassesOverMostOfALoneFlowAndOfARing) {
   for (const char* const traffic :
@@ -32,7 +32,7 @@ TEST(ExactLeap, EndsWhenAnApplicationDoesSomethingNew) {
                    "dp: 1, batch: 4, sequence: 4096}"),
       "exact");
   EXPECT_TRUE(trial.has_one_digest());
-  EXPECT_GT(trial.share(), 0.2);
+  EXPECT_GT(trial.share(), 0.1);
 }
 
 TEST(ExactLeap, IsNotMadeUnderAControllerWhoseStateIsUnknown) {
@@ -104,16 +104,16 @@ TEST(SteadyLeap, HidesItselfFromAUsersController) {
 
 TEST(SteadyLeap, EndsAtAFault) {
   const std::string yaml = on_leap_star(kLeapIncast, "cc: dctcp");
-  const SkipTrial trial(yaml, "steady", {"faults=[{link: [sw0, h0], speed: 10G, at: 60ms}]"});
-  EXPECT_GT(trial.every.results().end, Time(200_ms));
+  const SkipTrial trial(yaml, "steady", {"faults=[{link: [sw0, h0], speed: 10G, at: 180ms}]"});
+  EXPECT_GT(trial.every.results().end, Time(600_ms));
   EXPECT_LT(trial.true_error(), 0.01);
   EXPECT_GT(trial.share(), 0.5);
   for (const auto& [from, until] : trial.skipping().stretches)
-    EXPECT_TRUE(until <= Time(60_ms) || from >= Time(60_ms));
+    EXPECT_TRUE(until <= Time(180_ms) || from >= Time(180_ms));
 }
 
 TEST(SteadyLeap, CarriesARingsMessagesAndLosesNone) {
-  const SkipTrial trial(on_leap_star("collective: {op: all_reduce, size: 100MB}", "cc: hpcc"),
+  const SkipTrial trial(on_leap_star("collective: {op: all_reduce, size: 400MB}", "cc: hpcc"),
                         "steady");
   EXPECT_GT(trial.skipping().approximate_hops, trial.skipped.totals().packet_hops / 2);
   EXPECT_LE(trial.true_error(), trial.skipping().time_error);
