@@ -117,13 +117,12 @@ void depth_histogram(benchmark::State& state) {
 BENCHMARK(depth_histogram);
 
 void step_cache(benchmark::State& state) {
-  ForwardingCache cache(64);
-  const ForwardingCache::View view = cache.view();
+  ForwardingCache<ForwardingDecision> cache(64);
+  const auto view = cache.view_for(1);
   Draws flows(state.range());
   repeat(state, 1, [&] {
-    const ForwardingCache::Key key = flows.next();
-    auto& entries = view.pair_for(key).entries;
-    if (entries[entries[0].key != key ? 1 : 0].key != key) entries = {{{key, {}}, entries[0]}};
+    const auto key = static_cast<uint64_t>(flows.next());
+    benchmark::DoNotOptimize(&view.find(key, [&](auto& entry) { entry.key = key; }));
   });
 }
 BENCHMARK(step_cache)->Arg(128)->Arg(4096);
