@@ -79,7 +79,12 @@ TEST(SkipReport, AnApproximateRunGivesItsShareAndErrorsEverywhere) {
 
 TEST(SkipReport, ALargeOrUnmeasuredErrorIsAWarning) {
   EXPECT_EQ(ToldSkipping("steady", {0, 900, 5, 0.01, 0.05}).severity(), Severity::kInfo);
-  EXPECT_EQ(ToldSkipping("steady", {0, 900, 5, -0.011, 0}).severity(), Severity::kWarning);
+  // Only a job is held to 1%. The time of a run of flows is a completion time.
+  ToldSkipping late("steady", {0, 900, 5, -0.011, 0});
+  EXPECT_EQ(late.severity(), Severity::kInfo);
+  late.results.collectives.emplace_back();
+  add_skip_findings(late.loaded.scenario, late.results);
+  EXPECT_EQ(late.severity(), Severity::kWarning);
   EXPECT_EQ(ToldSkipping("steady", {0, 900, 5, 0, 0.051}).severity(), Severity::kWarning);
   const ToldSkipping unmeasured("steady", {0, 900});
   EXPECT_EQ(unmeasured.severity(), Severity::kWarning);

@@ -133,9 +133,19 @@ void ReusedTransfers::take_in(Skipping& skipping) {
                                            : learn_from_packets(*ended.kind);
   }
   counts_.draw(over_);
+  // What a fault did once, to the transfers that met it or before the next, must not be multiplied.
+  const auto met_command = [&](const EndedTransfer& ended) {
+    return last_command_ != Time::never() && ended.time.from <= last_command_;
+  };
+  bool settles = !over_.empty() && (!std::exchange(has_ended_since_command_, true) ||
+                                    std::ranges::any_of(over_, met_command));
   over_.clear();
-  if (std::exchange(commands_, fabric_.commands_done()) != fabric_.commands_done())
-    counts_.scale_congestion();
+  if (std::exchange(commands_, fabric_.commands_done()) != fabric_.commands_done()) {
+    last_command_ = fabric_.now();
+    has_ended_since_command_ = false;
+    settles = true;
+  }
+  if (settles) counts_.scale_congestion();
 }
 
 void ReusedTransfers::stop(Time now, Skipping& skipping) {

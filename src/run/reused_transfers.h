@@ -48,6 +48,8 @@ class ReusedTransfers final : private ReusedNetwork {
   bool is_allowed_ = false;
   uint64_t changes_ = 0;
   uint64_t commands_ = 0;
+  Time last_command_ = Time::never();
+  bool has_ended_since_command_ = true;
   std::optional<uint64_t> epoch_of_ways_;
   std::vector<FlowId> others_;    // Listed flows of other traffic, that may not be over.
   std::vector<bool> has_others_;  // By port's number.

@@ -1,6 +1,7 @@
 #include "skip/fabric_state.h"
 
-#include "switch/switch.h"
+#include "switch/buffer.h"
+#include "switch/view.h"
 
 namespace rocelab {
 namespace {
@@ -110,8 +111,8 @@ void FabricState::walk_frames(StateWalk& walk) const {
   });
   walk.same(on_links);
   for (const NodeId id : fabric_.switches()) {
-    static_cast<const Switch&>(fabric_.node(id))
-        .for_each_queued([&](PortId port, const Packet& frame, const Charge& charge) {
+    fabric_.switch_at(id).for_each_queued(
+        [&](PortId port, const Packet& frame, const Charge& charge) {
           walk.same(id, port, charge);
           walk_frame(walk, frame);
         });

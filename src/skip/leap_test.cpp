@@ -75,7 +75,7 @@ TEST(ExactLeap, DoesNotMoveTheTimeAtWhichADeadlockIsFound) {
 }
 
 TEST(SteadyLeap, SkipsMostOfAnIncastAndKnowsItsError) {
-  for (const char* const hosts : {"cc: hpcc", "cc: swift", "cc: dctcp, spray: oblivious"}) {
+  for (const char* const hosts : {"cc: swift", "cc: dctcp, spray: oblivious"}) {
     const SkipTrial trial(on_leap_star(kLeapIncast, hosts), "steady");
     EXPECT_GT(trial.share(), 0.7) << hosts;
     EXPECT_LT(trial.true_error(), 0.01) << hosts;
@@ -85,6 +85,15 @@ TEST(SteadyLeap, SkipsMostOfAnIncastAndKnowsItsError) {
     EXPECT_NEAR(trial.skipped.port("sw0:swp1").utilization,
                 trial.every.port("sw0:swp1").utilization, 0.01);
   }
+}
+
+// With windows of a packet or two, these flows take turns to lead, and then lock into unfair
+// shares.
+TEST(SteadyLeap, DoesNotEvenOutFlowsThatWanderFar) {
+  const SkipTrial trial(on_leap_star(kLeapIncast, "cc: hpcc"), "steady");
+  for (size_t flow = 0; flow < 4; ++flow)
+    EXPECT_NEAR(ratio(trial.skipped.flow(flow).lifetime(), trial.every.flow(flow).lifetime()), 1,
+                0.05);
 }
 
 // The program crashes if its clock ever jumps, or goes back.
@@ -100,6 +109,16 @@ TEST(SteadyLeap, HidesItselfFromAUsersController) {
   EXPECT_EQ(trial.skipped.results().ending, Ending::kFlowsOver);
   EXPECT_GT(trial.share(), 0.8);
   EXPECT_LT(trial.true_error(), 0.005);
+}
+
+// This profile's NIC sends a little faster than its switch, so the queue gains a packet in 60 us.
+TEST(SteadyLeap, DoesNotHoldBackAQueueThatCreeps) {
+  const SkipTrial trial(
+      "topology: {star: {hosts: 2}}\nhosts: {nic: ns3-hpcc, roce_mtu: 4096}\n"
+      "traffic: [flows: {from: h0, to: h1, size: 50MB, qps: 2}, "
+      "flows: {from: h0, to: h1, size: 5000, start: 2ms}]",
+      "steady");
+  EXPECT_NEAR(ratio(trial.skipped.flow(2).lifetime(), trial.every.flow(2).lifetime()), 1, 0.05);
 }
 
 TEST(SteadyLeap, EndsAtAFault) {

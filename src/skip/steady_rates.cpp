@@ -49,7 +49,8 @@ void SteadyRates::team_up_fed(std::span<const RateSample> flows, std::span<const
 // than their own stretches account for.
 void SteadyRates::team_up_incast(std::span<const RateSample> flows,
                                  std::span<const size_t> members) {
-  constexpr double kMostScatter = 0.2;
+  // A flow's completion time can be out by about as much.
+  constexpr double kMostScatter = 0.06;
   constexpr double kStretches = RateSample::kStretches;
   const auto count = static_cast<double>(members.size());
   double mean = 0;

@@ -1,6 +1,6 @@
 #include "skip/steady_search.h"
 
-#include "switch/switch.h"
+#include "switch/view.h"
 
 namespace rocelab {
 namespace {
@@ -11,6 +11,7 @@ constexpr Duration kLeastWatched = 1_ms;
 constexpr int64_t kLeastMessages = 4;  // In a stretch.
 // A leap is at most so many times all that the same flows have done before it.
 constexpr int64_t kLeapGrowth = 4;
+constexpr Duration kLongestReach = 100'000_s;
 
 constexpr std::string_view kFlowsChange = "flows start and end too often";
 constexpr std::string_view kTooSoon = "flows are too short to be watched for long enough";
@@ -41,7 +42,7 @@ int64_t SteadySearch::look(Time limit) {
   // Noise makes some windows look steady, but seldom two in a row.
   const Duration reach = std::min(rates.reach(), std::exchange(last_reach_, rates.reach()) * 2);
   const std::string_view reason = obstacle();
-  if (reason.empty()) return leap(rates, reach, limit);
+  if (reason.empty()) return leap(rates, std::min(reach, reach_of_queues()), limit);
   doubts_.obstacles[reason] += reason == kTooSoon ? 0 : 1;
   return 0;
 }
@@ -75,7 +76,8 @@ void SteadySearch::add_mark() {
     }
   }
   for (const NodeId id : state_.fabric().switches())
-    mark.queued += static_cast<const Switch&>(state_.fabric().node(id)).buffer().used();
+    mark.queued += state_.fabric().switch_at(id).buffer_used();
+  mark.queued_byte_seconds = queued_byte_seconds();
   if (++marks_made_ >= int64_t{RateSample::kStretches}) mark.snapshot = state_.take(oldest, false);
   plan_next(mark.settled / 3);
 }
@@ -100,6 +102,34 @@ std::vector<RateSample> SteadySearch::samples() const {
     flows[at].messages = last.messages - first.messages;
   }
   return flows;
+}
+
+double SteadySearch::queued_byte_seconds() const {
+  double sum = 0;
+  for (const NodeId id : state_.fabric().switches())
+    sum += state_.fabric().switch_at(id).queued_byte_seconds(state_.now());
+  return sum;
+}
+
+// A queue can creep by far less than a packet in a stretch. That shows in its mean depth, which
+// then lies on a straight line, as noise seldom does. A leap would hold it back.
+Duration SteadySearch::reach_of_queues() const {
+  constexpr double kMostBytes = 1000;
+  constexpr double kMostShare = 0.02;
+  std::array<double, RateSample::kStretches> depths{};
+  for (size_t at = 0; at < depths.size(); ++at) {
+    depths[at] = (marks_[at + 1].queued_byte_seconds - marks_[at].queued_byte_seconds) /
+                 (marks_[at + 1].settled - marks_[at].settled).seconds();
+  }
+  const auto slope_after = [&](size_t at) {
+    return 2 * (depths[at + 1] - depths[at]) /
+           (marks_[at + 2].settled - marks_[at].settled).seconds();
+  };
+  const double early = slope_after(0);
+  const double late = slope_after(1);
+  if (std::abs(late - early) >= std::abs(late + early) / 3) return kLongestReach;
+  const double seconds = std::max(kMostBytes, depths.back() * kMostShare) / std::abs(late);
+  return (1_s).scaled(std::min(seconds, kLongestReach.seconds()));
 }
 
 // The stretch that followed it was run in full, and shows what the flows would have done.
@@ -170,6 +200,8 @@ int64_t SteadySearch::leap(const SteadyRates& rates, Duration reach, Time limit)
     return 0;
   }
   const int64_t hops = leap.make(length);
+  const double queued_in_leap = queued_byte_seconds() - mark.queued_byte_seconds;
+  for (Mark& earlier : marks_) earlier.queued_byte_seconds += queued_in_leap;
   LastLeap made{state_.now() - mark.at};
   hidden_ += made.length;
   skipped_ += made.length;

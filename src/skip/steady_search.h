@@ -50,6 +50,7 @@ class SteadySearch {
     Duration settled;  // Of packets, since the flows were last others.
     std::vector<Reading> readings{};
     Bytes queued{};
+    double queued_byte_seconds = 0;  // As if the leaps since then had come before it.
     std::optional<FabricState::Snapshot> snapshot{};
   };
   struct LastLeap {
@@ -65,6 +66,8 @@ class SteadySearch {
   // The oldest that has a snapshot.
   const Mark& baseline() const;
   std::string_view obstacle();
+  double queued_byte_seconds() const;
+  Duration reach_of_queues() const;
   void check_last_leap(const SteadyRates& rates);
   int64_t leap(const SteadyRates& rates, Duration reach, Time limit);
   void charge(std::span<const double> errors, Duration length, Duration grain);

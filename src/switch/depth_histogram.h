@@ -49,6 +49,11 @@ class DepthHistogram {
     for (Duration& bucket : buckets_) walk.congestion(bucket);
   }
 
+  // The sum of its depth over all time so far.
+  double byte_seconds(Bytes depth, Time now) const {
+    return static_cast<double>(area_ + Area{depth.count()} * (now - since_).ps()) * 1e-12;
+  }
+
   void prefetch_ends() const {
     fetch_soon(buckets_.data());
     timeline_.prefetch();

@@ -14,6 +14,17 @@ PriorityMask SwitchView::overruled_classes(PortId port) const {
 }
 Bytes SwitchView::queued_at(PortId port) const { return node_.egress_[port].queued; }
 bool SwitchView::is_empty() const { return node_.buffer_.is_empty(); }
+Bytes SwitchView::buffer_used() const { return node_.buffer_.used(); }
+double SwitchView::queued_byte_seconds(Time now) const {
+  double sum = 0;
+  for (const Switch::Queue& queue : node_.queues_)
+    sum += queue.history.byte_seconds(queue.bytes, now);
+  return sum;
+}
+void SwitchView::for_each_queued(
+    const std::function<void(PortId egress, const Packet&, const Charge&)>& visit) const {
+  node_.for_each_queued(visit);
+}
 std::vector<Overload> SwitchView::overloads() const { return node_.monitor_.overloads(); }
 std::vector<Feeder> SwitchView::feeders_of(PortId port, uint32_t traffic_class) const {
   FeederTally tally = node_.find_queue(port, traffic_class)->feeders;

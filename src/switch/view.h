@@ -1,6 +1,7 @@
 // Reads a switch's settings and counters. It is all that code outside the model sees of one.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -12,6 +13,7 @@
 namespace rocelab {
 
 class Switch;
+struct Charge;
 
 class SwitchView {
  public:
@@ -27,6 +29,11 @@ class SwitchView {
   Bytes queued_at(PortId port) const;
   // Whether every account of its buffer is at zero.
   bool is_empty() const;
+  Bytes buffer_used() const;
+  // The sum of its queues' depths over all time so far.
+  double queued_byte_seconds(Time now) const;
+  void for_each_queued(
+      const std::function<void(PortId egress, const Packet&, const Charge&)>& visit) const;
 
   // The first has a row for each number that has seen any use, and the second for all eight.
   std::vector<QosCounters> qos_counters(PortId port, Time now) const;

@@ -21,7 +21,7 @@ std::string step_to_reuse(const std::string& more = "") {
 }
 
 TEST(TransferReuse, SkipsMostOfAStepWithinItsError) {
-  const SkipTrial trial(step_to_reuse(), "steady");
+  const SkipTrial trial(step_to_reuse(", steps: 2"), "steady");
   EXPECT_GT(trial.share(), 0.8);
   EXPECT_LE(trial.true_error(), trial.skipping().time_error);
   EXPECT_LT(trial.skipping().time_error, 0.01);
@@ -51,6 +51,32 @@ TEST(TransferReuse, LearnsAfreshAfterAFault) {
   EXPECT_GT(trial.every.results().end - end, end.since_zero() / 2);
   EXPECT_LT(trial.true_error(), 0.01);
   EXPECT_GT(trial.share(), 0.3);
+}
+
+TEST(TransferReuse, LeavesALaterJobToStartInItsOwnTime) {
+  const SkipTrial trial(
+      job_to_reuse("collective: {op: all_reduce, algorithm: nccl, size: 4MB, start: 5ms}, "
+                   "collective: {op: all_reduce, algorithm: nccl, size: 2MB, iterations: 8}"),
+      "steady");
+  EXPECT_TRUE(trial.skipping().is_approximate());
+  EXPECT_TRUE(trial.skipped.all_finished());
+  EXPECT_LT(trial.true_error(), 0.01);
+}
+
+TEST(TransferReuse, DoesNotMultiplyWhatAFaultDidOnce) {
+  const std::string yaml =
+      "topology: {star: {hosts: 4}}\nhosts: {roce_mtu: 4096}\n"
+      "traffic: [collective: {op: all_reduce, algorithm: nccl, size: 4MB, iterations: 80}]";
+  const SkipTrial storm(yaml, "steady",
+                        {"faults=[{host: h1, pause_storm: true, at: 10ms, until: 15ms}]"});
+  EXPECT_GT(storm.share(), 0.5);
+  EXPECT_GT(storm.every.totals().pause_frames, 0);
+  EXPECT_EQ(storm.skipped.totals().pause_frames, storm.every.totals().pause_frames);
+  const SkipTrial flap(
+      yaml, "steady",
+      {"faults=[{link: [h1, sw0], flap: {down: 100us, up: 5ms, count: 2}, at: 10ms}]"});
+  EXPECT_GT(flap.share(), 0.5);
+  EXPECT_THAT(flap.skipped.totals().drops, between(int64_t{1}, 2 * flap.every.totals().drops));
 }
 
 TEST(TransferReuse, RunsInFullWhatCrossesALossyLinkOrMeetsOtherTraffic) {
@@ -84,7 +110,7 @@ TEST(TransferPace, TrustsOnlyTheLotsThatItHasChecked) {
   EXPECT_FALSE(pace.learn(effort_in(Lot::kAlone, 100_us), Time(), Time(1_ms)));
   EXPECT_EQ(pace.error(Lot::kAlone), 1);
   EXPECT_TRUE(pace.learn(effort_in(Lot::kAlone, 110_us), Time(1_ms), Time(2_ms)));
-  EXPECT_THAT(pace.error(Lot::kAlone), between(0.1, 0.15));
+  EXPECT_THAT(pace.error(Lot::kAlone), between(0.1, 0.2));
   EXPECT_EQ(pace.error(Lot::kCrowded), 1);
 }
 

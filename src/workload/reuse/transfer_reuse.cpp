@@ -59,7 +59,9 @@ std::vector<std::unique_ptr<Carrier>> TransferReuse::make_carriers(JobRun& run) 
   std::vector<std::unique_ptr<Carrier>> inner = run.plan().make_carriers(hosts);
   for (size_t server = 0; server < own.size(); ++server)
     own[server]->carry_by(std::move(inner[server]));
-  if (timekeeper_ == nullptr) timekeeper_ = own[0].get();
+  // To wake a job before its start would start it.
+  if (timekeeper_ == nullptr || run.job().start < timekeeper_->run().job().start)
+    timekeeper_ = own[0].get();
   return {std::make_move_iterator(own.begin()), std::make_move_iterator(own.end())};
 }
 
