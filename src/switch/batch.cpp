@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "switch/switch.h"
+
 namespace rocelab {
 namespace {
 
@@ -38,7 +40,7 @@ FrameCount frames_counted(uint64_t count) {
   peer->post_quietly(stamp + stamp_of(Time(end)), packet);
 }
 
-bool Batch::run(Switch& node, Span span, const Switch::Arrivals& arrivals) {
+bool Batch::run(Switch& node, Span span, const SwitchArrivals& arrivals) {
   node_ = &node;
   span_ = span;
   if (span.end - span.start > kLongestBatch ||
@@ -85,7 +87,7 @@ bool Batch::open_lanes() {
         (without(egress.waiting, bit(usual)) | egress.stopped | egress.policed) == 0 &&
         egress.queues[usual] != Switch::Egress::kNoQueue && egress.scheduler.rests_on(usual) &&
         wire.inspects_above == UINT16_MAX;
-    Switch::Queue* const queue = is_plain ? &node.queue_at(out, usual) : nullptr;
+    EgressQueue* const queue = is_plain ? &node.queue_at(out, usual) : nullptr;
     const uint32_t* const times = is_plain ? tables_.times_on(wire.clock) : nullptr;
     if (times == nullptr || queue->account.pool != egress_pool_) {
       lanes_[out] = {};
@@ -108,7 +110,7 @@ bool Batch::open_lanes() {
 }
 
 // Returns false if some frame's port is not yet known.
-bool Batch::close_lanes_of_others(const Switch::Arrivals& arrivals) {
+bool Batch::close_lanes_of_others(const SwitchArrivals& arrivals) {
   using enum ForwardingDecision::Kind;
   for (const ForwardingDecision& decision :
        std::span(arrivals.decisions, arrivals.letters.size())) {
@@ -131,7 +133,7 @@ inline void Batch::make_room(size_t frames) {
 
 void Batch::send_backlog(PortId out) {
   Lane& lane = lanes_[out];
-  Ring<Switch::Queued>& frames = lane.queue->frames;
+  Ring<QueuedFrame>& frames = lane.queue->frames;
   const Duration length = span_.end - span_.start;
   for (; lane.free_at < length && !frames.empty(); frames.pop()) {
     make_room(1);
@@ -149,7 +151,7 @@ void Batch::send_backlog(PortId out) {
 
 // Each frame is written into the lists, and only one that belongs there moves their ends on.
 template <bool kCollectsHops>
-[[gnu::noinline]] void Batch::send_arrivals(const Switch::Arrivals& arrivals) {
+[[gnu::noinline]] void Batch::send_arrivals(const SwitchArrivals& arrivals) {
   const Stamp origin = stamp_of(span_.start);
   const Duration length = span_.end - span_.start;
   Lane* const lanes = lanes_.data();
@@ -194,7 +196,7 @@ template <bool kCollectsHops>
 }
 
 inline void Batch::keep(const Letter& letter, PortId out) {
-  Switch::Queued& kept = lanes_[out].queue->frames.add();
+  QueuedFrame& kept = lanes_[out].queue->frames.add();
   kept.packet = letter.as<Packet>();
   kept.charge = node_->buffer_.charge_for(letter.inlet(), node_->usual_group_, node_->usual_class_,
                                           letter.as<Packet>().size());
@@ -229,12 +231,12 @@ void Batch::place_depths() {
     __builtin_prefetch(&node_->shard().records.at(hop.record), 1);
 }
 
-void Batch::run_others(const Switch::Arrivals& arrivals) {
+void Batch::run_others(const SwitchArrivals& arrivals) {
   Switch& node = *node_;
   Agenda& agenda = node.agenda();
   const auto depart_before = [&](Time until) {
     for (auto event = agenda.first(); event.time < until; event = agenda.first()) {
-      if (const Switch::Queue* const queue = lanes_[event.slot].queue) {
+      if (const EgressQueue* const queue = lanes_[event.slot].queue) {
         agenda.set(event.slot,
                    queue->frames.empty() ? Time::never() : node.wire(event.slot).busy_until);
         continue;
@@ -282,7 +284,7 @@ template <bool kCollectsHops, bool kNotesFeeders>
     const SizeTables::Change& change = changes[next % (Event{2} * SizeTables::kSizes)];
     const PortId ingress = ingress_of_event(next);
     Lane& lane = lanes[egress_of_event(next)];
-    Switch::Queue& queue = *lane.queue;
+    EgressQueue& queue = *lane.queue;
     const Bytes depth = queue.bytes;
     queue.bytes += Bytes::from(change.size);
     if constexpr (kCollectsHops) {
@@ -338,7 +340,7 @@ void Batch::add_telemetry() {
 void Batch::close_lanes() {
   Switch& node = *node_;
   for (PortId out = 0; out < lanes_.size(); ++out) {
-    const Switch::Queue* const queue = lanes_[out].queue;
+    const EgressQueue* const queue = lanes_[out].queue;
     if (queue == nullptr) continue;
     Switch::Egress& egress = node.egress_[out];
     const bool was_on_agenda = egress.on_agenda;

@@ -12,16 +12,18 @@
 #include <vector>
 
 #include "engine/sorter.h"
+#include "switch/frames.h"
 #include "switch/size_tables.h"
-#include "switch/switch.h"
 
 namespace rocelab {
+
+class Switch;
 
 // The switches of a shard take turns with one. It keeps only tables from one call to the next.
 class Batch {
  public:
   // In place of the switch's own loop. It returns false, having changed nothing, if it cannot.
-  bool run(Switch& node, Span span, const Switch::Arrivals& arrivals);
+  bool run(Switch& node, Span span, const SwitchArrivals& arrivals);
 
  private:
   // A frame joins a queue, or leaves it. From the top, this has its time within the span, whether
@@ -37,10 +39,10 @@ class Batch {
     const uint32_t* times = nullptr;     // By size.
     Count sent = 0;
     Inbox* peer = nullptr;
-    Stamp stamp = 0;                 // Of a frame that would end at the start of the span.
-    Switch::Queue* queue = nullptr;  // Null if the port is no lane.
-    Bytes* feeders = nullptr;        // By ingress port.
-    size_t unmarked = 0;             // In its peer's tray, none before this is yet to leave.
+    Stamp stamp = 0;               // Of a frame that would end at the start of the span.
+    EgressQueue* queue = nullptr;  // Null if the port is no lane.
+    Bytes* feeders = nullptr;      // By ingress port.
+    size_t unmarked = 0;           // In its peer's tray, none before this is yet to leave.
 
     // The rest is for telemetry.
     Bytes sent_before{};
@@ -66,12 +68,12 @@ class Batch {
   };
 
   bool open_lanes();
-  bool close_lanes_of_others(const Switch::Arrivals& arrivals);
+  bool close_lanes_of_others(const SwitchArrivals& arrivals);
   void make_room(size_t frames);
   void send_backlog(PortId out);
   template <bool kCollectsHops>
-  void send_arrivals(const Switch::Arrivals& arrivals);
-  void run_others(const Switch::Arrivals& arrivals);
+  void send_arrivals(const SwitchArrivals& arrivals);
+  void run_others(const SwitchArrivals& arrivals);
   void keep(const Letter& letter, PortId out);
   void update_wires();
   void place_depths();

@@ -8,15 +8,13 @@
 #include <vector>
 
 #include "core/random.h"
-#include "engine/ring.h"
 #include "link/node.h"
 #include "link/pause_sender.h"
 #include "switch/buffer.h"
 #include "switch/choice_sets.h"
-#include "switch/depth_histogram.h"
-#include "switch/feeders.h"
 #include "switch/forwarding_cache.h"
 #include "switch/frame_rewrite.h"
+#include "switch/frames.h"
 #include "switch/queue_monitor.h"
 #include "switch/scheduler.h"
 #include "switch/shaper.h"
@@ -68,22 +66,9 @@ class Switch final : public Node {
   friend class QueueMonitor;
   friend class SwitchView;
 
-  struct Queued {
-    Packet packet;
-    Charge charge;
-  };
-  static_assert(sizeof(Queued) == 32);
-
-  // What every frame touches is in the first two cache lines.
-  struct alignas(64) Queue {
-    Ring<Queued> frames;
-    Bytes may_mark_above;
-    QueueAccount account;
-    Bytes bytes;
-    DepthHistogram history;
-    Marking marking;
-    FeederTally feeders;
-  };
+  using Queued = QueuedFrame;
+  using Queue = EgressQueue;
+  using Arrivals = SwitchArrivals;
 
   // Masks are of classes.
   struct alignas(64) Egress {
@@ -123,15 +108,6 @@ class Switch final : public Node {
     std::map<PortId, Bytes> blame;  // The depths of the queues whose frames set off its pauses.
     std::vector<std::pair<Fill, Fill>> cleared;  // Group's and queue's, by number; or empty.
     PriorityMask ignored = 0;                    // Priorities whose pauses the watchdog overrules.
-  };
-
-  // The frames of one turn, and what is known of them before their time comes.
-  struct Arrivals {
-    std::span<const Letter> letters;
-    const ForwardingDecision* decisions = nullptr;
-    Bytes size;
-    bool are_all_usual = true;
-    bool collect_hops = false;  // Some of them do.
   };
 
   // classify.cpp: from a configuration to the tables that frames read.

@@ -78,13 +78,10 @@ std::vector<std::string> qemu_command(const OutsideSettings& guest, NodeId id,
   // The image is in memory twice while it is unpacked.
   const Bytes memory =
       guest.memory + 2_B * static_cast<int64_t>(std::filesystem::file_size(image.root));
-  std::vector<std::string> command{"qemu-system-x86_64",
-                                   "-kernel",
-                                   image.kernel,
-                                   "-initrd",
-                                   image.root,
-                                   "-append",
-                                   "console=ttyS0 panic=-1 quiet mitigations=off"};
+  std::vector<std::string> command{"qemu-system-x86_64", "-kernel", image.kernel, "-initrd",
+                                   image.root, "-append",
+                                   // On a busy machine the check of the timer fails, and panics.
+                                   "console=ttyS0 panic=-1 quiet mitigations=off no_timer_check"};
   const auto add = [&](const std::string& words) {
     for (const std::string_view word : split(words, " ")) command.emplace_back(word);
   };
