@@ -31,7 +31,8 @@ class SizeTables {
     if (times_.size() == kMostTables || clock.time_for(Bytes::from(kSizes)).ps() > UINT32_MAX)
       return nullptr;
     std::vector<uint32_t>& times = times_.emplace_back(clock, kSizes).second;
-    for (uint32_t size = 0; size < kSizes; ++size)
+    // No frame is empty, and a clock of whole nanoseconds has no time for one.
+    for (uint32_t size = 1; size < kSizes; ++size)
       times[size] = static_cast<uint32_t>(clock.time_for(Bytes::from(size)).ps());
     return times.data();
   }
